@@ -1,0 +1,1 @@
+"""The tlrl command: parses arguments and wires parts together."""

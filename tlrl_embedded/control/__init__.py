@@ -1,0 +1,1 @@
+"""The control loop, its clock, its safety reflex and the serial robot."""

@@ -1,0 +1,1 @@
+"""Learners, method presets, the ego-motion predictor and policy files."""

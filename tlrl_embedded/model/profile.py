@@ -1,0 +1,207 @@
+"""The robot profile (robot.toml): one description for the real robot and for its simulation.
+
+Lengths are in metres and times in seconds; keys that end in `_deg` are in degrees.
+"""
+
+import math
+from typing import Annotated, Self
+
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+
+from tlrl_embedded.model.settings import Settings
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Bearing = Annotated[float, Field(ge=-180, le=180)]
+Hue = Annotated[float, Field(ge=0, le=360)]
+
+ADC_FULL_SCALE = 1023
+MAX_ANALOG_SENSORS = 7
+
+
+class Body(Settings):
+    radius: PositiveFloat = 0.05
+
+
+class Wheels(Settings):
+    track: PositiveFloat = 0.09
+    """The distance between the wheels."""
+    ticks_per_metre: PositiveFloat = 7000.0
+    top_speed: PositiveFloat = 0.35
+    """The speed at full power."""
+    dead_band: Share = 0.12
+    """The share of full power below which a wheel does not turn."""
+    lag: PositiveFloat = 0.06
+    """The motors' time constant."""
+    slip: Share = 0.03
+    """The mean share of a wheel's travel that does not move the robot."""
+
+
+class Neck(Settings):
+    range_deg: float = Field(90.0, ge=0, le=180)
+    """How far it turns to each side."""
+    speed_deg: PositiveFloat = 240.0
+    """Degrees a second."""
+    centre_us: float = Field(1500.0, ge=500, le=2500)
+    """The servo pulse that looks straight ahead."""
+    us_per_deg: float = 10.0
+    """Negative if a longer pulse turns the neck to the right."""
+
+    @model_validator(mode="after")
+    def _fits_a_servo(self) -> Self:
+        swing = abs(self.us_per_deg) * self.range_deg
+        if self.us_per_deg == 0 or self.centre_us - swing < 400 or self.centre_us + swing > 2600:
+            raise ValueError("us_per_deg must not be 0, and the neck's range must need pulses of 400-2600 us")
+        return self
+
+
+class Infrared(Settings):
+    """Range sensors on the body's rim. One reads `gain / (distance + shift)` ADC counts."""
+
+    angles_deg: tuple[Bearing, ...] = Field((20.0, -20.0, 160.0, -160.0), min_length=1)
+    beam_deg: float = Field(30.0, ge=0, le=90)
+    reach: PositiveFloat = 0.3
+    gain: PositiveFloat = 20.0
+    shift: PositiveFloat = 0.025
+    noise: NonNegativeFloat = 4.0
+    """Standard deviation in counts."""
+
+
+class Beacon(Settings):
+    """The guide's IR lamp, and the follower's receivers, evenly spaced with the first facing ahead."""
+
+    receivers: int = Field(3, ge=3)
+    saturation_distance: PositiveFloat = 0.1
+    """The distance between centres at which a receiver that faces the lamp reads full scale."""
+    noise: NonNegativeFloat = 0.002
+    """Standard deviation as a share of full scale."""
+
+
+class Battery(Settings):
+    volts: PositiveFloat = 7.4
+    full_scale_volts: PositiveFloat = 15.0
+    """The voltage that the divider turns into the ADC's full scale."""
+
+
+class Camera(Settings):
+    """A level camera on the neck's axis, which is the body's centre."""
+
+    source: int | str = 0
+    """A camera's index or device path, or a video file."""
+    width: int = Field(320, ge=64, le=4096)
+    height: int = Field(240, ge=48, le=4096)
+    view_deg: float = Field(62.0, ge=10, le=150)
+    """The horizontal field of view."""
+    rate: float = Field(30.0, ge=5, le=100)
+    """Frames a second, and so the control loop's ticks a second."""
+    latency: float = Field(0.05, ge=0, le=0.5)
+    """From exposure until the frame arrives."""
+    elevation: PositiveFloat = 0.10
+    """The lens's height above the floor."""
+    noise: NonNegativeFloat = 4.0
+    """Standard deviation in grey levels."""
+
+    @property
+    def focal(self) -> float:
+        """The focal length in image widths."""
+        return 0.5 / math.tan(math.radians(self.view_deg) / 2)
+
+
+class Collar(Settings):
+    """The follower's marker: a cylinder in four upright colour bands, on top of its body."""
+
+    diameter: PositiveFloat = 0.07
+    bottom: PositiveFloat = 0.06
+    height: PositiveFloat = 0.04
+
+
+class Posts(Settings):
+    """Three cylinders on the wall behind the cage: one at each corner and one in the middle."""
+
+    diameter: PositiveFloat = 0.04
+    bottom: PositiveFloat = 0.11
+    """Where the coloured part starts. Above the lens and the collar, the follower cannot hide it."""
+    height: PositiveFloat = 0.08
+
+
+class Colours(Settings):
+    """The markers' hues in degrees, and how far a pixel may stray from one."""
+
+    red: Hue = 0.0
+    yellow: Hue = 55.0
+    green: Hue = 125.0
+    cyan: Hue = 182.0
+    blue: Hue = 232.0
+    magenta: Hue = 305.0
+    tolerance_deg: float = Field(22.0, gt=0, le=60)
+    min_saturation: Share = 0.4
+    min_value: Share = 0.18
+
+
+class Arena(Settings):
+    """A walled square. The cage is a patch of floor at the middle of one wall."""
+
+    size: PositiveFloat = 1.2
+    wall_height: PositiveFloat = 0.08
+    cage_width: PositiveFloat = 0.4
+    cage_depth: PositiveFloat = 0.18
+
+
+class Follower(Settings):
+    speed: NonNegativeFloat = 0.08
+    instruction_distance: PositiveFloat = 0.15
+    """The gap between the bodies within which it takes the guide's instruction."""
+    push: NonNegativeFloat = 2.0
+    """The instruction's strength, where the pull to the centre is at most 1. Less is harder."""
+    avoid_distance: NonNegativeFloat = 0.02
+    """The IR range at which avoidance overrides the force field."""
+    veer_deg: Bearing = 0.0
+    """How far to the left of straight away from the guide it goes when instructed."""
+
+
+class Board(Settings):
+    port: str = "/dev/ttyACM0"
+    baud: int = Field(115200, gt=0)
+
+
+class Safety(Settings):
+    max_speed: PositiveFloat = 0.25
+    """No wheel is driven faster."""
+    stop_distance: PositiveFloat = 0.04
+    """The IR range at which the robot stops moving toward an obstacle."""
+    command_timeout: float = Field(0.2, ge=0.05, le=0.25)
+    """The board stops the motors by itself after this long without a command."""
+    max_age: float = Field(0.25, gt=0, le=1)
+    """The robot stops when no frame or no reading has arrived for this long."""
+
+
+class Profile(Settings):
+    body: Body = Body()
+    wheels: Wheels = Wheels()
+    neck: Neck = Neck()
+    ir: Infrared = Infrared()
+    beacon: Beacon = Beacon()
+    battery: Battery = Battery()
+    camera: Camera = Camera()
+    collar: Collar = Collar()
+    posts: Posts = Posts()
+    colours: Colours = Colours()
+    arena: Arena = Arena()
+    follower: Follower = Follower()
+    board: Board = Board()
+    safety: Safety = Safety()
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        if len(self.ir.angles_deg) > MAX_ANALOG_SENSORS:
+            raise ValueError(f"the board reads at most {MAX_ANALOG_SENSORS} IR sensors")
+        if self.safety.stop_distance >= self.ir.reach:
+            raise ValueError("safety.stop_distance must be less than ir.reach")
+        if self.ir.gain / (self.safety.stop_distance + self.ir.shift) >= ADC_FULL_SCALE:
+            raise ValueError("the IR sensors saturate before safety.stop_distance; raise it, or check ir.gain")
+        if self.safety.command_timeout * self.camera.rate < 2:
+            raise ValueError("safety.command_timeout must last at least two frames at camera.rate")
+        if self.arena.size < 10 * self.body.radius:
+            raise ValueError("arena.size must be at least 10 times body.radius")
+        if self.arena.cage_width > self.arena.size or self.arena.cage_depth > self.arena.size / 3:
+            raise ValueError("the cage must fit along one wall, and reach at most a third into the arena")
+        return self

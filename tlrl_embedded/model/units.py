@@ -1,0 +1,29 @@
+"""Converts between SI units and the raw counts of a board's pins, in both directions."""
+
+import math
+
+from tlrl_embedded.model.profile import ADC_FULL_SCALE, Profile
+
+
+class Units:
+    def __init__(self, profile: Profile) -> None:
+        self.ticks_per_metre = profile.wheels.ticks_per_metre
+        self.volts_per_count = profile.battery.full_scale_volts / ADC_FULL_SCALE
+        self._ir_gain = profile.ir.gain
+        self._ir_shift = profile.ir.shift
+        self._ir_reach = profile.ir.reach
+        self._centre_us = profile.neck.centre_us
+        self._us_per_radian = math.degrees(1.0) * profile.neck.us_per_deg
+
+    def ir_counts(self, distance: float) -> float:
+        return self._ir_gain / (distance + self._ir_shift)
+
+    def ir_distance(self, counts: float) -> float:
+        distance = self._ir_gain / max(counts, 1.0) - self._ir_shift
+        return min(max(distance, 0.0), self._ir_reach)
+
+    def neck_pulse(self, yaw: float) -> float:
+        return self._centre_us + yaw * self._us_per_radian
+
+    def neck_yaw(self, pulse: float) -> float:
+        return (pulse - self._centre_us) / self._us_per_radian

@@ -1,0 +1,18 @@
+cdef class Command:
+    cdef public double left, right, neck
+
+
+cdef class Reading:
+    cdef public double time, left, right, neck
+    cdef public tuple ir, beacon
+    cdef public double battery
+
+
+cdef class Detection:
+    cdef public double x, distance
+    cdef public object rotation, left, right
+
+
+cdef class Sighting:
+    cdef public double time
+    cdef public dict objects

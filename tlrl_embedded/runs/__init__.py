@@ -1,0 +1,1 @@
+"""Assembles a backend, and trains or evaluates on it."""

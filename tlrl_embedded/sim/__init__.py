@@ -1,0 +1,1 @@
+"""Simulated worlds, devices and the renderer."""

@@ -1,0 +1,1 @@
+"""Each task's state, primitives and reward, shared by simulator and robot."""

@@ -1,0 +1,1 @@
+"""Cameras, and the pipeline from a frame to a Sighting."""
