@@ -2,10 +2,13 @@
 
 import math
 
+DEGREE = 3.141592653589793 / 180
+
 
 def wrap(angle: float) -> float:
     """The same direction, between -pi and pi."""
-    return angle - 6.283185307179586 * math.floor(angle / 6.283185307179586 + 0.5)
+    turn = 6.283185307179586
+    return angle - turn * math.floor(angle / turn + 0.5)
 
 
 def clamp(value: float, limit: float) -> float:

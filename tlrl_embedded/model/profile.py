@@ -28,6 +28,8 @@ class Wheels(Settings):
     ticks_per_metre: PositiveFloat = 7000.0
     top_speed: PositiveFloat = 0.35
     """The speed at full power."""
+    cruise_speed: PositiveFloat = 0.15
+    """The speed of the action primitives."""
     dead_band: Share = 0.12
     """The share of full power below which a wheel does not turn."""
     lag: PositiveFloat = 0.06
@@ -152,7 +154,7 @@ class Follower(Settings):
     """The gap between the bodies within which it takes the guide's instruction."""
     push: NonNegativeFloat = 2.0
     """The instruction's strength, where the pull to the centre is at most 1. Less is harder."""
-    avoid_distance: NonNegativeFloat = 0.02
+    avoid_distance: NonNegativeFloat = 0.05
     """The IR range at which avoidance overrides the force field."""
     veer_deg: Bearing = 0.0
     """How far to the left of straight away from the guide it goes when instructed."""

@@ -1,7 +1,6 @@
 """Converts between SI units and the raw counts of a board's pins, in both directions."""
 
-import math
-
+from tlrl_embedded.model.geometry import DEGREE
 from tlrl_embedded.model.profile import ADC_FULL_SCALE, Profile
 
 
@@ -13,7 +12,7 @@ class Units:
         self._ir_shift = profile.ir.shift
         self._ir_reach = profile.ir.reach
         self._centre_us = profile.neck.centre_us
-        self._us_per_radian = math.degrees(1.0) * profile.neck.us_per_deg
+        self._us_per_radian = profile.neck.us_per_deg / DEGREE
 
     def ir_counts(self, distance: float) -> float:
         return self._ir_gain / (distance + self._ir_shift)
