@@ -1,0 +1,38 @@
+# From one value per action to an action.
+
+from libc.stdint cimport int32_t
+from rng cimport Rng, random_below, random_fraction
+
+
+cdef inline double best_value(const double* values, int32_t actions) noexcept nogil:
+    cdef double best = values[0]
+    cdef int32_t action
+    for action in range(1, actions):
+        best = values[action] if values[action] > best else best
+    return best
+
+
+cdef inline int32_t greedy(const double* values, int32_t actions, Rng* rng) noexcept nogil:
+    """The best action; each of several equally good ones is equally likely."""
+    cdef double best = best_value(values, actions)
+    cdef int32_t action, chosen = 0, ties = 0, skip
+    for action in range(actions):
+        # Arithmetic in place of a branch, which would be mispredicted on most calls.
+        ties += values[action] == best
+        chosen += action * (values[action] == best)
+    if ties == 1:
+        return chosen
+    skip = random_below(rng, ties)
+    chosen = -1
+    while skip >= 0:
+        chosen += 1
+        skip -= values[chosen] == best
+    return chosen
+
+
+cdef inline int32_t epsilon_greedy(
+    const double* values, int32_t actions, double epsilon, Rng* rng
+) noexcept nogil:
+    if random_fraction(rng) < epsilon:
+        return random_below(rng, actions)
+    return greedy(values, actions, rng)

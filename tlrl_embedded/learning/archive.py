@@ -1,0 +1,139 @@
+"""The container of a policy: an .npz file of plain arrays, one of which is a JSON header."""
+
+import io
+import json
+import math
+import os
+import tokenize
+import zipfile
+import zlib
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.lib import format as npy
+from numpy.typing import NDArray
+
+from tlrl_embedded.model.files import write_atomically
+
+FORMAT = "tlrl-embedded"
+VERSION = 1
+MAX_BYTES = 2**30
+MAX_HEADER_BYTES = 2**22
+MAX_ARRAYS = 4096
+
+_HEADER = "header"
+_NPY_VERSION = (1, 0)  # later ones may claim 4 GiB for their own header
+_MAX_NPY_HEADER_BYTES = 10_000
+_MAX_DEFLATE_RATIO = 1032
+
+# What zipfile, zlib, NumPy and json raise between them on damaged bytes.
+_DAMAGE = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError, SyntaxError)
+
+
+@dataclass(frozen=True, eq=False)
+class Archive:
+    """`header` holds whatever JSON can; `arrays` holds anything but Python objects."""
+
+    header: dict[str, Any]
+    arrays: dict[str, NDArray[Any]]
+
+
+def write_archive(path: str | os.PathLike[str], archive: Archive) -> None:
+    """Writes atomically, and refuses what `read_archive` would refuse."""
+    if _HEADER in archive.arrays:
+        raise ValueError(f"the array name {_HEADER!r} is taken by the archive's header: choose another")
+    try:
+        text = json.dumps({"format": FORMAT, "version": VERSION, "content": archive.header}, allow_nan=False)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"an archive's header must be plain JSON: {error}") from error
+    arrays = {_HEADER: np.array(text.encode()), **archive.arrays}
+    _check_sizes({name: array.nbytes + _MAX_NPY_HEADER_BYTES for name, array in arrays.items()})
+    buffer = io.BytesIO()
+    # The fastest level: learned values hardly compress, and a robot saves between episodes.
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
+        for name, array in arrays.items():
+            _check_dtype(name, array.dtype)
+            with bundle.open(f"{name}.npy", "w") as member:
+                npy.write_array(member, array, _NPY_VERSION, allow_pickle=False)
+    write_atomically(path, buffer.getvalue())
+
+
+def read_archive(path: str | os.PathLike[str]) -> Archive:
+    """Runs no code from the file, and checks every size that it claims before allocating."""
+    path = Path(path)
+    if path.exists() and not path.is_file():
+        raise OSError(f"cannot load {path}: it is a folder or a device; give the name of a policy file")
+    with path.open("rb") as file:
+        try:
+            with zipfile.ZipFile(file) as bundle:
+                return _unpack(bundle, path.stat().st_size)
+        except _DAMAGE as error:
+            raise ValueError(
+                f"cannot load {path}: it is cut short, damaged or not a policy file ({error})"
+            ) from error
+        except ValueError as error:
+            raise ValueError(f"cannot load {path}: {error}") from error
+
+
+def _unpack(bundle: zipfile.ZipFile, file_size: int) -> Archive:
+    members = {member.filename.removesuffix(".npy"): member for member in bundle.infolist()}
+    if _HEADER not in members:
+        raise ValueError(f"it has no header, so it is not a {FORMAT} policy file")
+    _check_sizes({name: member.file_size for name, member in members.items()})
+    if sum(member.file_size for member in members.values()) > _MAX_DEFLATE_RATIO * file_size:
+        raise zipfile.BadZipFile("it claims more data than a file of its size can hold")
+    header = _parse_header(_read_array(bundle, members.pop(_HEADER)).tobytes())
+    return Archive(header, {name: _read_array(bundle, member) for name, member in members.items()})
+
+
+def _parse_header(text: bytes) -> dict[str, Any]:
+    try:
+        envelope = json.loads(text)
+    except ValueError:
+        envelope = None
+    match envelope:
+        case {"format": name, "version": int(version)} if name == FORMAT and version > VERSION:
+            raise ValueError(
+                f"it has format version {version}, newer than the {VERSION} that this release reads: "
+                f"upgrade {FORMAT}"
+            )
+        case {"format": name, "version": version, "content": dict(header)} if (name, version) == (
+            FORMAT,
+            VERSION,
+        ):
+            return header
+    raise ValueError(f"its header is not that of a {FORMAT} policy file")
+
+
+def _read_array(bundle: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any]:
+    # zipfile bounds what one read may expand to for these two methods only.
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        raise zipfile.BadZipFile(f"{member.filename} uses an unsupported compression")
+    with bundle.open(member) as stream:
+        if stream.read(npy.MAGIC_LEN) != npy.magic(*_NPY_VERSION):
+            raise zipfile.BadZipFile(f"{member.filename} is not a version 1.0 NumPy array")
+        shape, _, dtype = npy.read_array_header_1_0(stream, _MAX_NPY_HEADER_BYTES)
+        _check_dtype(member.filename, dtype)
+        size = math.prod(shape) * dtype.itemsize
+        if size != member.file_size - stream.tell() or not all(0 <= n <= MAX_BYTES for n in shape):
+            raise zipfile.BadZipFile(f"{member.filename} does not hold the shape {shape} that it claims")
+        stream.seek(0)
+        return npy.read_array(stream, allow_pickle=False)
+
+
+def _check_dtype(name: str, dtype: np.dtype[Any]) -> None:
+    if dtype.hasobject or dtype.itemsize == 0:
+        raise ValueError(f"array {name!r} has dtype {dtype}, but an archive holds plain data and no pickle")
+
+
+def _check_sizes(sizes: dict[str, int]) -> None:
+    if len(sizes) > MAX_ARRAYS:
+        raise ValueError(f"the archive has {len(sizes):,} arrays; the limit is {MAX_ARRAYS:,}")
+    for part, size, limit in (
+        ("header", sizes[_HEADER], MAX_HEADER_BYTES),
+        ("content", sum(sizes.values()), MAX_BYTES),
+    ):
+        if size > limit:
+            raise ValueError(f"the archive's {part} takes {size:,} bytes; the limit is {limit >> 20:,} MiB")

@@ -1,0 +1,76 @@
+"""Where each layer's meshes lie in the learner's one flat array of entries."""
+
+import math
+from collections.abc import Iterator, Sequence
+from itertools import count
+from typing import NamedTuple
+
+from tlrl_embedded.learning.checks import distinct
+from tlrl_embedded.learning.spaces import Axis, Layer
+
+MAX_TABLE_BYTES = 2**29
+_ENTRY_BYTES = 8
+
+
+class Dimension(NamedTuple):
+    axis: int
+    stride: int
+    carry_from: float  # values at least this far through a bin count to the next one
+
+
+class Mesh(NamedTuple):
+    origin: int
+    dimensions: list[Dimension]
+    weight: float
+    alpha: float
+
+
+class Layout:
+    """Layers follow one another, each in C order with the shape (tilings, *bins, actions)."""
+
+    def __init__(self, axes: Sequence[Axis], layers: Sequence[Layer], actions: int, alpha: float) -> None:
+        distinct("axis names", (axis.name for axis in axes))
+        numbers = {axis.name: number for number, axis in enumerate(axes)}
+        self.shapes: list[tuple[int, ...]] = []
+        self.origins: list[int] = []
+        self.meshes: list[Mesh] = []
+        self.size = 0
+        for layer in layers:
+            for name in layer.axis_names:
+                if name not in numbers:
+                    raise ValueError(f"a layer uses the unknown axis {name!r}; the axes are {list(numbers)}")
+            used = [numbers[name] for name in layer.axis_names]
+            shape = (layer.tilings, *(_extent(axes[number], layer) for number in used), actions)
+            self.shapes.append(shape)
+            self.origins.append(self.size)
+            self.meshes += _tile(layer, used, shape, self.size, alpha)
+            self.size += math.prod(shape)
+        if self.size * _ENTRY_BYTES > MAX_TABLE_BYTES:
+            raise ValueError(
+                f"the tables would take {-(-self.size * _ENTRY_BYTES // 2**20):,} MiB, and the limit is "
+                f"{MAX_TABLE_BYTES >> 20} MiB: use fewer bins, or several layers with fewer axes in each"
+            )
+
+
+def _extent(axis: Axis, layer: Layer) -> int:
+    """An offset mesh needs one more bin to cover the range."""
+    return (axis.unseen is not None) + axis.bins + (layer.tilings > 1)
+
+
+def _tile(layer: Layer, used: list[int], shape: tuple[int, ...], origin: int, alpha: float) -> Iterator[Mesh]:
+    tilings = layer.tilings
+    mesh_size, *strides = (math.prod(shape[i + 1 :]) for i in range(len(shape) - 1))
+    for tiling in range(tilings):
+        # Each axis shifts at its own pace, so that the meshes do not line up along the diagonal.
+        # A pace with no factor in common with `tilings` visits every offset once.
+        shifts = (tiling * pace % tilings for pace in count(1) if math.gcd(pace, tilings) == 1)
+        dimensions = [
+            Dimension(axis, stride, (tilings - shift) / tilings if shift else math.inf)
+            for axis, stride, shift in zip(used, strides, shifts, strict=False)
+        ]
+        yield Mesh(
+            origin + tiling * mesh_size,
+            dimensions,
+            layer.weight / tilings,
+            alpha if layer.alpha is None else layer.alpha,
+        )
