@@ -1,0 +1,19 @@
+cimport cython
+
+from tlrl_embedded.control.reflex cimport Reflex
+from tlrl_embedded.model.values cimport Reading, Sighting
+
+
+@cython.final
+cdef class ControlLoop:
+    cdef object _task, _robot, _eye, _clock
+    cdef Reflex _reflex
+    cdef Reading _reading
+    cdef int _primitive_ticks
+    cdef double _period, _max_age, _latency, _deadline
+
+    cdef void _wait(self)
+    cdef void _sense(self)
+
+    @cython.locals(oldest=double)
+    cdef str _stale(self, Reading reading, Sighting sighting)

@@ -1,0 +1,72 @@
+"""The one control loop: sense, let the task command, apply the reflex, drive, wait for the next tick."""
+
+from types import TracebackType
+from typing import Self
+
+from tlrl_embedded.control.reflex import Reflex
+from tlrl_embedded.model.errors import RobotError
+from tlrl_embedded.model.protocols import Clock, Eye, Robot
+from tlrl_embedded.model.values import Reading, Sighting
+from tlrl_embedded.tasks.task import Task
+
+
+class ControlLoop:
+    """Runs one episode of a task, a primitive at a time. However its `with` block ends, the motors stop."""
+
+    def __init__(self, task: Task, robot: Robot, eye: Eye, clock: Clock) -> None:
+        profile = task.profile
+        self._task = task
+        self._robot = robot
+        self._eye = eye
+        self._clock = clock
+        self._reflex = Reflex(profile)
+        self._period = 1 / profile.camera.rate
+        self._primitive_ticks = max(1, round(task.primitive_time * profile.camera.rate))
+        self._max_age = profile.safety.max_age
+        self._latency = profile.camera.latency
+        self._deadline = 0.0
+
+    def __enter__(self) -> Self:
+        self._deadline = self._clock.now()
+        # Nothing was read since the last episode, so allow the first data a moment to arrive.
+        patience = self._deadline + 2 * self._max_age
+        while self._clock.now() < patience and self._stale(self._robot.read(), self._eye.look()):
+            self._wait()
+        self._sense()
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._robot.stop()
+
+    def perform(self, action: int) -> None:
+        """Run one primitive. The wheels are still turning on return, so decide the next one promptly."""
+        try:
+            for _ in range(self._primitive_ticks):
+                self._robot.send(self._reflex.apply(self._task.command(action), self._reading))
+                self._wait()
+                self._sense()
+        except BaseException:
+            self._robot.stop()
+            raise
+
+    def _wait(self) -> None:
+        # After an overrun, skip the missed ticks; a burst of them would cut the primitive short.
+        self._deadline = max(self._deadline + self._period, self._clock.now())
+        self._clock.wait_until(self._deadline)
+
+    def _sense(self) -> None:
+        self._reading, sighting = self._robot.read(), self._eye.look()
+        stale = self._stale(self._reading, sighting)
+        if stale:
+            raise RobotError(f"{stale} for {self._max_age:g} s, so the robot has stopped; check its connection")
+        self._task.sense(self._reading, sighting)
+
+    def _stale(self, reading: Reading, sighting: Sighting) -> str:
+        oldest = self._clock.now() - self._max_age
+        if reading.time < oldest:
+            return "the board has sent nothing"
+        if sighting.time + self._latency < oldest:
+            return "the camera has given no frame"
+        return ""

@@ -1,0 +1,25 @@
+"""Reads robot.toml."""
+
+import tomllib
+from pathlib import Path
+
+from tlrl_embedded.model.profile import Profile
+
+MAX_BYTES = 2**20
+
+
+def load_profile(path: Path) -> Profile:
+    """Keys that are left out keep their defaults. A video named as the camera is relative to the file."""
+    with path.open("rb") as file:
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise ValueError(f"{path} is over 1 MiB, too large to be a robot profile")
+    try:
+        values = tomllib.loads(data.decode("utf-8-sig"))
+    except ValueError as error:
+        raise ValueError(f"{path} is not TOML in UTF-8: {error}") from error
+    profile = Profile.parse(values, str(path))
+    source = profile.camera.source
+    if isinstance(source, str) and not source.isdecimal():
+        return profile.updated({"camera.source": str(path.absolute().parent / source)}, str(path))
+    return profile

@@ -1,0 +1,27 @@
+cimport cython
+from libc cimport math
+
+from tlrl_embedded.model.geometry cimport clamp
+from tlrl_embedded.model.noise cimport Noise
+from tlrl_embedded.model.trail cimport Pose, Trail
+
+
+@cython.final
+cdef class Wheel:
+    cdef public double duty, speed, travel
+    cdef double _top_speed, _dead_band, _lag, _slip
+    cdef Noise _noise
+
+    cpdef void aim_for(self, double speed)
+    cpdef double roll(self, double seconds)
+
+
+@cython.final
+cdef class Body:
+    cdef readonly Pose pose
+    cdef readonly Trail trail
+    cdef readonly Wheel left, right
+    cdef public double neck_target
+    cdef double _track, _neck_range, _neck_speed
+
+    cpdef void move(self, double seconds)

@@ -1,0 +1,40 @@
+"""A simulated body behind the Robot protocol, with no board in between."""
+
+from tlrl_embedded.model.limits import Limits
+from tlrl_embedded.model.profile import ADC_FULL_SCALE
+from tlrl_embedded.model.values import Command, Reading
+from tlrl_embedded.sim.body import Body
+from tlrl_embedded.sim.sensors import Sensors
+from tlrl_embedded.sim.world import World
+
+
+class SimRobot:
+    def __init__(self, world: World, body: Body, beacon_receivers: int = 0) -> None:
+        self._world = world
+        self._body = body
+        self._sensors = Sensors(world, body)
+        self._limits = Limits(world.profile)
+        self._receivers = beacon_receivers
+        self._full_scale = ADC_FULL_SCALE
+
+    def read(self) -> Reading:
+        sensors, units = self._sensors, self._sensors.units
+        return Reading(
+            self._world.time,
+            sensors.encoder(self._body.left) / units.ticks_per_metre,
+            sensors.encoder(self._body.right) / units.ticks_per_metre,
+            self._body.pose.neck,
+            tuple([units.ir_distance(sensors.ir(sensor)) for sensor in range(sensors.ir_count)]),
+            tuple([sensors.beacon(receiver) / self._full_scale for receiver in range(self._receivers)]),
+            sensors.battery * units.volts_per_count,
+        )
+
+    def send(self, command: Command) -> Command:
+        applied = self._limits.apply(command)
+        self._body.left.aim_for(applied.left)
+        self._body.right.aim_for(applied.right)
+        self._body.neck_target = applied.neck
+        return applied
+
+    def stop(self) -> None:
+        self.send(Command(0.0, 0.0, self._body.pose.neck))

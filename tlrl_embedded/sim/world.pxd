@@ -1,0 +1,20 @@
+cimport cython
+
+from tlrl_embedded.model.geometry cimport clamp, length
+from tlrl_embedded.model.noise cimport Noise
+from tlrl_embedded.model.trail cimport Pose
+from tlrl_embedded.sim.body cimport Body
+
+
+@cython.final
+cdef class World:
+    cdef readonly object profile
+    cdef readonly Noise noise
+    cdef readonly double time, radius, half_size
+    cdef readonly Body robot, partner
+
+    cpdef void step(self, double seconds)
+    cpdef Body other(self, Body body)
+    cdef bint _give_way(self, Pose pose, Pose other, double share)
+    cdef void _keep_inside(self, Pose pose)
+    cdef void _record(self)

@@ -1,0 +1,53 @@
+"""Two robots in a walled arena. The origin is its centre, and the cage is at the +y wall."""
+
+from tlrl_embedded.model.geometry import clamp, length
+from tlrl_embedded.model.noise import Noise
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.trail import Pose
+from tlrl_embedded.sim.body import Body
+
+
+class World:
+    def __init__(self, profile: Profile, noise: Noise, robot: Pose, partner: Pose) -> None:
+        self.profile = profile
+        self.noise = noise
+        self.time = 0.0
+        self.radius = profile.body.radius
+        self.half_size = profile.arena.size / 2
+        self.robot = Body(profile, noise, robot)
+        self.partner = Body(profile, noise, partner)
+        self._record()
+
+    def step(self, seconds: float) -> None:
+        self.robot.move(seconds)
+        self.partner.move(seconds)
+        self._keep_inside(self.robot.pose)
+        self._keep_inside(self.partner.pose)
+        # Each gives way by half; then whichever a wall holds gives the rest back to the other.
+        if self._give_way(self.partner.pose, self.robot.pose, 0.5):
+            self._give_way(self.robot.pose, self.partner.pose, 1.0)
+            self._give_way(self.partner.pose, self.robot.pose, 1.0)
+        self.time += seconds
+        self._record()
+
+    def other(self, body: Body) -> Body:
+        return self.partner if body is self.robot else self.robot
+
+    def _give_way(self, pose: Pose, other: Pose, share: float) -> bool:
+        dx, dy = pose.x - other.x, pose.y - other.y
+        apart = length(dx, dy)
+        if apart >= 2 * self.radius or apart == 0:
+            return False
+        shove = share * (2 * self.radius - apart) / apart
+        pose.x += shove * dx
+        pose.y += shove * dy
+        self._keep_inside(pose)
+        return True
+
+    def _keep_inside(self, pose: Pose) -> None:
+        pose.x = clamp(pose.x, self.half_size - self.radius)
+        pose.y = clamp(pose.y, self.half_size - self.radius)
+
+    def _record(self) -> None:
+        self.robot.trail.record(self.time, self.robot.pose)
+        self.partner.trail.record(self.time, self.partner.pose)

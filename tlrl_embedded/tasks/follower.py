@@ -1,0 +1,120 @@
+"""The follower's controller: a force field toward the centre, which the guide bends and IR overrides.
+
+It senses the guide by the guide's IR beacon. It knows the centre by odometry, and corrects that
+whenever its own camera shows two of the cage's posts.
+"""
+
+import math
+
+from tlrl_embedded.model.geometry import DEGREE, bearing_of, clamp, length, wrap
+from tlrl_embedded.model.noise import Noise
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.values import Command, Detection, Reading, Sighting
+from tlrl_embedded.tasks.odometry import Odometry
+
+FRONT_LEFT, FRONT_RIGHT, REAR_LEFT, REAR_RIGHT = 1, 2, 4, 8
+
+
+class Follower:
+    def __init__(self, profile: Profile, noise: Noise) -> None:
+        settings = profile.follower
+        self._noise = noise
+        self._odometry = Odometry(profile)
+        self._speed = settings.speed
+        self._push = settings.push
+        self._veer = DEGREE * settings.veer_deg
+        self._avoid_distance = settings.avoid_distance
+        self._focal = profile.camera.focal
+        self._half_size = profile.arena.size / 2
+        self._neck_range = DEGREE * profile.neck.range_deg
+        self._corners = [_corner(angle) for angle in profile.ir.angles_deg]
+        nearness = profile.beacon.saturation_distance / (settings.instruction_distance + 2 * profile.body.radius)
+        self._instruction_light = nearness * nearness
+
+        # Until it has seen the cage, home is where it was put down.
+        self.home_x, self.home_y = 0.0, 0.0
+        self._cage_x, self._cage_y = 0.0, 0.0
+        self._fixes = 0
+        self._sweep = 1.0
+        self._dodge = 0.0
+
+    def command(self, reading: Reading, sighting: Sighting) -> Command:
+        self._odometry.update(reading)
+        cage = sighting.objects.get("cage")
+        if cage is not None and cage.rotation is not None:
+            self._locate(cage, sighting.time)
+        neck = self._look_for_cage()
+        return self._avoid(reading, neck) or self._follow_field(reading, neck)
+
+    def _locate(self, cage: Detection, exposed: float) -> None:
+        then = self._odometry.trail.at(exposed)
+        direction = then.heading + then.neck + bearing_of(cage.x, self._focal)
+        self._cage_x = then.x + cage.distance * math.cos(direction)
+        self._cage_y = then.y + cage.distance * math.sin(direction)
+        into_wall = direction + (cage.rotation or 0.0)
+        # One frame's rotation is noisy: average the first fixes, then keep up with odometry's drift.
+        self._fixes = min(self._fixes + 1, 30)
+        self.home_x += (self._cage_x - self._half_size * math.cos(into_wall) - self.home_x) / self._fixes
+        self.home_y += (self._cage_y - self._half_size * math.sin(into_wall) - self.home_y) / self._fixes
+
+    def _look_for_cage(self) -> float:
+        pose = self._odometry.pose
+        if self._fixes > 0:
+            return wrap(math.atan2(self._cage_y - pose.y, self._cage_x - pose.x) - pose.heading)
+        if pose.neck * self._sweep > 0.95 * self._neck_range:
+            self._sweep = -self._sweep
+        return self._sweep * self._neck_range
+
+    def _avoid(self, reading: Reading, neck: float) -> Command | None:
+        blocked = 0
+        for sensor in range(len(reading.ir)):
+            distance = reading.ir[sensor]
+            if distance < self._avoid_distance:
+                blocked |= self._corners[sensor]
+        if blocked == 0:
+            self._dodge = 0.0
+            return None
+
+        front = blocked & (FRONT_LEFT | FRONT_RIGHT)
+        if front == FRONT_LEFT | FRONT_RIGHT:
+            # One toss per obstacle; one per tick would only make it shiver.
+            self._dodge = self._dodge or math.copysign(1.0, self._noise.normal(1.0))
+            leftward = self._dodge
+        elif blocked == REAR_LEFT | REAR_RIGHT:
+            return Command(self._speed, self._speed, neck)
+        else:
+            leftward = 1.0 if (front or blocked) & (FRONT_RIGHT | REAR_RIGHT) else -1.0
+        return Command(-leftward * self._speed, leftward * self._speed, neck)
+
+    def _follow_field(self, reading: Reading, neck: float) -> Command:
+        pose = self._odometry.pose
+        dx, dy = self.home_x - pose.x, self.home_y - pose.y
+        full_pull_at = max(length(dx, dy), self._half_size / 3)
+        force_x, force_y = dx / full_pull_at, dy / full_pull_at
+
+        light, ahead, aside = 0.0, 0.0, 0.0
+        receivers = len(reading.beacon)
+        for receiver in range(receivers):
+            level = reading.beacon[receiver]
+            facing = 6.283185307179586 * receiver / receivers
+            light += 2 * level / receivers
+            ahead += level * math.cos(facing)
+            aside += level * math.sin(facing)
+        if light > self._instruction_light:
+            away = pose.heading + math.atan2(-aside, -ahead) + self._veer
+            force_x += self._push * math.cos(away)
+            force_y += self._push * math.sin(away)
+
+        urge = min(length(force_x, force_y), 1.0)
+        if urge < 0.1:
+            return Command(0.0, 0.0, neck)
+        error = wrap(math.atan2(force_y, force_x) - pose.heading)
+        forward = urge * self._speed * max(math.cos(error), 0.0)
+        turn = self._speed * clamp(2 * error, 1.0)
+        return Command(forward - turn, forward + turn, neck)
+
+
+def _corner(angle_deg: float) -> int:
+    """The corners that a sensor watches. One that looks straight ahead or behind counts for both sides."""
+    left, right = (FRONT_LEFT, FRONT_RIGHT) if abs(angle_deg) <= 90 else (REAR_LEFT, REAR_RIGHT)
+    return left | right if angle_deg % 180 == 0 else left if angle_deg > 0 else right

@@ -1,0 +1,55 @@
+"""The guidance task's state vector, and the paper's two layers over it."""
+
+import math
+
+from tlrl_embedded.learning.predictor import View
+from tlrl_embedded.learning.spaces import Axis, Layer
+from tlrl_embedded.model.geometry import clamp, image_x
+from tlrl_embedded.model.values import Sighting
+
+UNSEEN = -1.0
+
+STATIC_AXES = (
+    Axis("neck", -1, 1, bins=3),
+    Axis("agent_x", 0, 1, bins=1, unseen=UNSEEN),
+    Axis("agent_cos", 0, 1, bins=2, unseen=UNSEEN),
+    Axis("agent_sin", 0, 1, bins=2, unseen=UNSEEN),
+    Axis("cage_x", 0, 1, bins=5, unseen=UNSEEN),
+    Axis("cage_left", 0, 1, bins=1, unseen=UNSEEN),
+    Axis("cage_right", 0, 1, bins=1, unseen=UNSEEN),
+)
+MOTION_AXES = (
+    Axis("moved_x", -0.09, 0.09, bins=3, unseen=UNSEEN),
+    Axis("moved_cos", -0.3, 0.3, bins=3, unseen=UNSEEN),
+    Axis("moved_sin", -0.3, 0.3, bins=3, unseen=UNSEEN),
+)
+DISTANCE_AXIS = Axis("distance", 0.1, 0.7, bins=3, unseen=UNSEEN)
+AXES = (*STATIC_AXES, DISTANCE_AXIS, *MOTION_AXES)
+LAYERS = (
+    Layer([axis.name for axis in STATIC_AXES]),
+    Layer([axis.name for axis in (*STATIC_AXES, *MOTION_AXES)]),
+)
+
+
+def seen_state(sighting: Sighting) -> tuple[float, ...]:
+    """The part that one frame gives: from `agent_x` to `distance`."""
+    agent, cage = sighting.objects.get("agent"), sighting.objects.get("cage")
+    x = cos = sin = distance = cage_x = left = right = UNSEEN
+    if agent is not None:
+        x, distance = agent.x, agent.distance
+        if agent.rotation is not None:
+            cos, sin = (1 + math.cos(agent.rotation)) / 2, (1 + math.sin(agent.rotation)) / 2
+    if cage is not None:
+        cage_x = cage.x
+        left = UNSEEN if cage.left is None else cage.left
+        right = UNSEEN if cage.right is None else cage.right
+    return x, cos, sin, cage_x, left, right, distance
+
+
+def motion_state(seen: View, predicted: View, focal: float) -> tuple[float, float, float]:
+    """The other agent's own motion: what is seen, less what would be seen had it kept still."""
+    return (
+        image_x(seen.bearing, focal) - image_x(clamp(predicted.bearing, 1.0), focal),
+        (math.cos(seen.rotation) - math.cos(predicted.rotation)) / 2,
+        (math.sin(seen.rotation) - math.sin(predicted.rotation)) / 2,
+    )

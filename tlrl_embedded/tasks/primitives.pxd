@@ -1,0 +1,16 @@
+cimport cython
+from libc cimport math
+
+from tlrl_embedded.model.geometry cimport clamp, wrap
+from tlrl_embedded.model.values cimport Command
+from tlrl_embedded.tasks.tracker cimport Tracker
+
+
+@cython.final
+cdef class Primitives:
+    cdef Tracker _tracker
+    cdef double _speed, _half_track, _turn_rate, _orbit_radius
+
+    cpdef Command command(self, int primitive)
+    cdef Command _hold_bearing(self, double bearing, double speed)
+    cdef Command _drive(self, double forward, double turn_rate)

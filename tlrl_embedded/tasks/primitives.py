@@ -1,0 +1,46 @@
+"""The eight action primitives. In each, the neck tracks the other agent."""
+
+import math
+
+from tlrl_embedded.model.geometry import clamp, wrap
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.values import Command
+from tlrl_embedded.tasks.tracker import Tracker
+
+PRIMITIVES = ("toward", "away", "orbit left", "orbit right", "forward", "turn left", "turn right", "wait")
+TOWARD, AWAY, ORBIT_LEFT, ORBIT_RIGHT, FORWARD, TURN_LEFT, TURN_RIGHT, WAIT = range(8)
+
+
+class Primitives:
+    def __init__(self, profile: Profile, tracker: Tracker) -> None:
+        self._tracker = tracker
+        self._speed = profile.wheels.cruise_speed
+        self._half_track = profile.wheels.track / 2
+        self._turn_rate = 2.0
+        # Wide enough to go round the other agent without instructing it.
+        self._orbit_radius = 3 * profile.body.radius + profile.follower.instruction_distance
+
+    def command(self, primitive: int) -> Command:
+        if primitive == WAIT:
+            return self._drive(0.0, 0.0)
+        if primitive == FORWARD:
+            return self._drive(self._speed, 0.0)
+        if primitive in (TURN_LEFT, TURN_RIGHT):
+            return self._drive(0.0, self._turn_rate if primitive == TURN_LEFT else -self._turn_rate)
+        if not self._tracker.found:
+            return self._drive(0.0, math.copysign(self._turn_rate, self._tracker.bearing))
+        if primitive in (TOWARD, AWAY):
+            return self._hold_bearing(0.0, self._speed if primitive == TOWARD else -self._speed)
+        abeam = 1.5 - max(-0.3, min(4 * (self._tracker.distance - self._orbit_radius), 0.8))
+        return self._hold_bearing(-abeam if primitive == ORBIT_LEFT else abeam, self._speed)
+
+    def _hold_bearing(self, bearing: float, speed: float) -> Command:
+        """Drive with the other agent at `bearing`, turning on the spot while it is far from there."""
+        error = wrap(self._tracker.bearing - bearing)
+        forward = speed * max(math.cos(error), 0.0)
+        sight_line_rate = forward * math.sin(self._tracker.bearing) / max(self._tracker.distance, 0.05)
+        return self._drive(forward, clamp(5 * error + sight_line_rate, 1.5 * self._turn_rate))
+
+    def _drive(self, forward: float, turn_rate: float) -> Command:
+        turn = turn_rate * self._half_track
+        return Command(forward - turn, forward + turn, self._tracker.bearing if self._tracker.found else 0.0)

@@ -1,0 +1,65 @@
+"""What a robot task supplies: a state vector, primitives and a reward, all from the robot's own sensors."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from typing import ClassVar
+
+from tlrl_embedded.learning.predictor import Predictor, View
+from tlrl_embedded.learning.spaces import Axis, Layer
+from tlrl_embedded.model.geometry import bearing_of
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.values import Command, Reading, Sighting
+from tlrl_embedded.tasks.primitives import PRIMITIVES, Primitives
+from tlrl_embedded.tasks.tracker import Tracker
+
+
+class Task(ABC):
+    """One episode of a task; each episode gets a new instance.
+
+    Every tick the loop calls `sense`, then `command`. When a primitive ends it calls `judge`, then
+    `observe`, which it also calls before the first.
+    """
+
+    axes: ClassVar[Sequence[Axis]]
+    layers: ClassVar[Sequence[Layer]]
+    """From the smallest to the largest: RL-ST first, RL-MT last."""
+    actions: ClassVar[Sequence[str]] = PRIMITIVES
+    primitive_time: ClassVar[float] = 0.5
+    time_limit: ClassVar[float] = 60.0
+
+    reading: Reading
+    sighting: Sighting
+
+    def __init__(self, profile: Profile, predictor: Predictor) -> None:
+        self.profile = profile
+        self.predictor = predictor
+        self.focal = profile.camera.focal
+        self.tracker = Tracker(profile)
+        self.primitives = Primitives(profile, self.tracker)
+
+    def sense(self, reading: Reading, sighting: Sighting) -> None:
+        self.reading, self.sighting = reading, sighting
+        self.tracker.update(reading, sighting)
+
+    def command(self, action: int) -> Command:
+        return self.primitives.command(action)
+
+    @abstractmethod
+    def observe(self) -> Sequence[float]:
+        """The state vector: one value for each axis."""
+
+    @abstractmethod
+    def judge(self) -> tuple[float, bool]:
+        """The reward for the primitive that has just ended, and whether the task is achieved."""
+
+    @classmethod
+    def script(cls, observation: Sequence[float]) -> int:
+        """A hand-written policy, for the `scripted` method."""
+        raise ValueError(f"{cls.__name__} has no scripted policy; choose another method")
+
+    def view(self) -> View | None:
+        """The other agent in the newest frame, in the predictor's terms."""
+        seen = self.tracker.seen
+        if seen is None:
+            return None
+        return View(bearing_of(seen.x, self.focal), seen.distance, seen.rotation or 0.0, self.tracker.viewpoint)

@@ -1,0 +1,44 @@
+"""Keeps track of one named object, allowing for the robot's own motion since the frame was exposed."""
+
+import math
+
+from tlrl_embedded.model.geometry import bearing_of, length, wrap
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.trail import Pose
+from tlrl_embedded.model.values import Detection, Reading, Sighting
+from tlrl_embedded.tasks.odometry import Odometry
+
+
+class Tracker:
+    """`bearing` (from the body's heading) and `distance` say where the object was last seen to be.
+
+    `seen` is its detection in the newest frame, if any, and `viewpoint` the odometry at that exposure.
+    `found` stays true for a moment after it is lost, so that one bad frame starts no search.
+    """
+
+    def __init__(self, profile: Profile, name: str = "agent") -> None:
+        self.odometry = Odometry(profile)
+        self.seen: Detection | None = None
+        self.viewpoint = Pose(0.0, 0.0, 0.0, 0.0)
+        self.found = False
+        self.bearing = 0.0
+        self.distance = 0.0
+        self._name = name
+        self._focal = profile.camera.focal
+        self._x, self._y = 0.0, 0.0
+        self._forget_at = -1e300
+
+    def update(self, reading: Reading, sighting: Sighting) -> None:
+        self.odometry.update(reading)
+        self.viewpoint = self.odometry.trail.at(sighting.time)
+        self.seen = sighting.objects.get(self._name)
+        if self.seen is not None:
+            direction = self.viewpoint.heading + self.viewpoint.neck + bearing_of(self.seen.x, self._focal)
+            self._x = self.viewpoint.x + self.seen.distance * math.cos(direction)
+            self._y = self.viewpoint.y + self.seen.distance * math.sin(direction)
+            self._forget_at = sighting.time + 0.3
+        self.found = sighting.time < self._forget_at
+        if self.found:
+            pose = self.odometry.pose
+            self.bearing = wrap(math.atan2(self._y - pose.y, self._x - pose.x) - pose.heading)
+            self.distance = length(self._x - pose.x, self._y - pose.y)
