@@ -141,9 +141,8 @@ class Board:
                         f"version {messages.VERSION}: flash the firmware that came with it"
                     )
             self._wait_until(self._now() + POLL_SECONDS)
-        heard = "only unreadable bytes came" if self._session.rejected else "nothing came"
         raise self._failed(
-            f"the board did not answer within {HANDSHAKE_SECONDS:g} s ({heard}): "
+            f"the board did not answer within {HANDSHAKE_SECONDS:g} s: "
             "check the port, the baud rate and that the firmware is flashed"
         )
 

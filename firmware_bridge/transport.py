@@ -10,6 +10,7 @@ CHUNK = 4096
 MAX_CHUNKS = 256
 
 ADVICE: dict[int | None, str] = {
+    None: "it is not a serial port",
     errno.ENOENT: "it does not exist. Plug the board in, and look for its name in /dev/serial/by-id",
     errno.EACCES: "permission denied. Run `sudo usermod -aG dialout $USER`, then log in again",
     errno.EAGAIN: "another program holds it. Close that one first",
@@ -35,8 +36,7 @@ class SerialTransport:
         try:
             self._serial = serial.Serial(port, baud, timeout=0, exclusive=True)
         except serial.SerialException as error:
-            advice = ADVICE.get(error.errno, f"is it one? {error}")
-            raise OSError(f"cannot open the serial port {port}: {advice}") from error
+            raise OSError(f"cannot open {port}: {ADVICE.get(error.errno, error)}") from error
 
     def read(self) -> bytes:
         # A backlog comes out a chunk at a time, and the newest bytes are at its end.
