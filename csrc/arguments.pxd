@@ -14,8 +14,10 @@ cdef inline double as_double(object number) except? -1:
     """NaN for what is not a real number, so that one test refuses both."""
     if PyFloat_Check(number):
         return PyFloat_AS_DOUBLE(number)
-    if not PyLong_CheckExact(number) and isinstance(number, cnp.complexfloating):
-        return NAN
+    if not PyLong_CheckExact(number) and (
+        isinstance(number, cnp.complexfloating) or isinstance(number, cnp.flexible)
+    ):
+        return NAN  # NumPy would drop the imaginary part, or parse the text
     try:
         return PyFloat_AsDouble(number)
     except (TypeError, OverflowError):
@@ -23,7 +25,7 @@ cdef inline double as_double(object number) except? -1:
 
 
 cdef inline bint copy_items(object sequence, double* out, Py_ssize_t count) noexcept:
-    """Reads a tuple or list of floats and ints. It runs no Python code, so the list cannot change under it."""
+    """Reads a tuple or list of floats and ints. No Python code runs, so a list cannot change meanwhile."""
     if PySequence_Fast_GET_SIZE(sequence) != count:
         return False
     cdef PyObject** items = PySequence_Fast_ITEMS(sequence)
@@ -43,7 +45,9 @@ cdef inline bint copy_items(object sequence, double* out, Py_ssize_t count) noex
 
 cdef inline bint copy_array(cnp.ndarray array, double* out, Py_ssize_t count) noexcept:
     """Reads a vector of any C number type, with any stride."""
-    if cnp.PyArray_NDIM(array) != 1 or cnp.PyArray_DIM(array, 0) != count or not cnp.PyArray_ISBEHAVED_RO(array):
+    if cnp.PyArray_NDIM(array) != 1 or cnp.PyArray_DIM(array, 0) != count:
+        return False
+    if not cnp.PyArray_ISBEHAVED_RO(array):  # misaligned or byte-swapped
         return False
     cdef int kind = cnp.PyArray_TYPE(array)
     cdef const char* item = cnp.PyArray_BYTES(array)

@@ -20,7 +20,7 @@ from selection cimport greedy
 
 cnp.import_array()
 
-# Far enough below the largest double that the most meshes, at the largest weight, cannot overflow.
+# Far enough below the largest double that the most layers, at the largest weight, cannot overflow.
 MAX_VALUE = 1e300
 
 
@@ -32,7 +32,9 @@ cdef class CoreLearner:
     cdef tuple axis_names
     cdef list blocks  # keeps alive all that the structs point to
 
-    def __init__(self, axes, meshes, double[::1] entries, int32_t actions, gamma, epsilon, optimism, uint64_t seed):
+    def __init__(
+        self, axes, meshes, double[::1] entries, int32_t actions, gamma, epsilon, optimism, uint64_t seed
+    ):
         cdef Rng seeder = Rng(seed)
         self.blocks = [entries]
         self.build_grid(axes, meshes)
@@ -234,11 +236,12 @@ cdef list finite_floats(observation, tuple axis_names):
     if shape != (len(axis_names),):
         found = f"one of shape {shape}" if shape else brief(np.asarray(observation).tolist())
         raise ValueError(
-            f"an observation is a sequence with one number for each axis ({', '.join(axis_names)}), not {found}"
+            f"an observation is a sequence with one number for each axis ({', '.join(axis_names)}), "
+            f"not {found}"
         )
     floats = []
     for name, item in zip(axis_names, observation, strict=True):
-        number = NAN if isinstance(item, str) else as_double(item)
+        number = as_double(item)
         if not isfinite(number):
             raise ValueError(f"the observation of axis {name!r} must be a finite number, not {brief(item)}")
         floats.append(number)

@@ -28,7 +28,9 @@ cdef inline void combined_values(const Tables* tables, const int32_t* cells, dou
         values[action] = combined_value(tables, cells, action)
 
 
-cdef inline bint move_towards(Tables* tables, const int32_t* cells, int32_t action, double target) noexcept nogil:
+cdef inline bint move_towards(
+    Tables* tables, const int32_t* cells, int32_t action, double target
+) noexcept nogil:
     """Updates every mesh by the one combined error, or none (False) if an entry would pass the limit."""
     cdef double error = target - combined_value(tables, cells, action)
     cdef double* entries = tables.entries + action

@@ -7,6 +7,7 @@ import os
 import tokenize
 import zipfile
 import zlib
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,16 @@ _MAX_NPY_HEADER_BYTES = 10_000
 _MAX_DEFLATE_RATIO = 1032
 
 # What zipfile, zlib, NumPy and json raise between them on damaged bytes.
-_DAMAGE = (zipfile.BadZipFile, zlib.error, tokenize.TokenError, EOFError, OSError, RuntimeError, SyntaxError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    tokenize.TokenError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    SyntaxError,
+    TypeError,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,8 +54,9 @@ def write_archive(path: str | os.PathLike[str], archive: Archive) -> None:
     """Writes atomically, and refuses what `read_archive` would refuse."""
     if _HEADER in archive.arrays:
         raise ValueError(f"the array name {_HEADER!r} is taken by the archive's header: choose another")
+    envelope = {"format": FORMAT, "version": VERSION, "arrays": [*archive.arrays], "content": archive.header}
     try:
-        text = json.dumps({"format": FORMAT, "version": VERSION, "content": archive.header}, allow_nan=False)
+        text = json.dumps(envelope, allow_nan=False)
     except (TypeError, ValueError) as error:
         raise ValueError(f"an archive's header must be plain JSON: {error}") from error
     arrays = {_HEADER: np.array(text.encode()), **archive.arrays}
@@ -84,26 +95,25 @@ def _unpack(bundle: zipfile.ZipFile, file_size: int) -> Archive:
     _check_sizes({name: member.file_size for name, member in members.items()})
     if sum(member.file_size for member in members.values()) > _MAX_DEFLATE_RATIO * file_size:
         raise zipfile.BadZipFile("it claims more data than a file of its size can hold")
-    header = _parse_header(_read_array(bundle, members.pop(_HEADER)).tobytes())
+    names, header = _parse_header(_read_array(bundle, members.pop(_HEADER)).tobytes())
+    # No checksum covers a zip's directory, so damage there could drop arrays unnoticed.
+    if names != list(members):
+        raise zipfile.BadZipFile("its arrays are not those that its header lists")
     return Archive(header, {name: _read_array(bundle, member) for name, member in members.items()})
 
 
-def _parse_header(text: bytes) -> dict[str, Any]:
-    try:
-        envelope = json.loads(text)
-    except ValueError:
-        envelope = None
-    match envelope:
-        case {"format": name, "version": int(version)} if name == FORMAT and version > VERSION:
-            raise ValueError(
-                f"it has format version {version}, newer than the {VERSION} that this release reads: "
-                f"upgrade {FORMAT}"
-            )
-        case {"format": name, "version": version, "content": dict(header)} if (name, version) == (
-            FORMAT,
-            VERSION,
-        ):
-            return header
+def _parse_header(text: bytes) -> tuple[list[str], dict[str, Any]]:
+    with suppress(json.JSONDecodeError, UnicodeDecodeError):
+        match json.loads(text):
+            case {"format": name, "version": int(version)} if name == FORMAT and version > VERSION:
+                raise ValueError(
+                    f"it has format version {version}, newer than the {VERSION} that this release reads: "
+                    f"upgrade {FORMAT}"
+                )
+            case {"format": name, "version": int(), "arrays": names, "content": dict(header)} if (
+                name == FORMAT
+            ):
+                return names, header
     raise ValueError(f"its header is not that of a {FORMAT} policy file")
 
 

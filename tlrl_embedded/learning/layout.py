@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import accumulate, count
 from typing import NamedTuple
 
 from tlrl_embedded.learning.checks import distinct
 from tlrl_embedded.learning.spaces import Axis, Layer
 
 MAX_TABLE_BYTES = 2**29
-_ENTRY_BYTES = 8
+ENTRY_BYTES = 8
 
 
 class Dimension(NamedTuple):
@@ -30,26 +30,28 @@ class Layout:
 
     def __init__(self, axes: Sequence[Axis], layers: Sequence[Layer], actions: int, alpha: float) -> None:
         distinct("axis names", (axis.name for axis in axes))
-        numbers = {axis.name: number for number, axis in enumerate(axes)}
-        self.shapes: list[tuple[int, ...]] = []
-        self.origins: list[int] = []
-        self.meshes: list[Mesh] = []
-        self.size = 0
-        for layer in layers:
-            for name in layer.axis_names:
-                if name not in numbers:
-                    raise ValueError(f"a layer uses the unknown axis {name!r}; the axes are {list(numbers)}")
-            used = [numbers[name] for name in layer.axis_names]
-            shape = (layer.tilings, *(_extent(axes[number], layer) for number in used), actions)
-            self.shapes.append(shape)
-            self.origins.append(self.size)
-            self.meshes += _tile(layer, used, shape, self.size, alpha)
-            self.size += math.prod(shape)
-        if self.size * _ENTRY_BYTES > MAX_TABLE_BYTES:
+        used = [_axis_numbers(axes, layer) for layer in layers]
+        self.shapes = [
+            (layer.tilings, *(_extent(axes[number], layer) for number in numbers), actions)
+            for layer, numbers in zip(layers, used, strict=True)
+        ]
+        *self.origins, self.size = accumulate(map(math.prod, self.shapes), initial=0)
+        if self.size * ENTRY_BYTES > MAX_TABLE_BYTES:
             raise ValueError(
-                f"the tables would take {-(-self.size * _ENTRY_BYTES // 2**20):,} MiB, and the limit is "
+                f"the tables would take {-(-self.size * ENTRY_BYTES // 2**20):,} MiB, and the limit is "
                 f"{MAX_TABLE_BYTES >> 20} MiB: use fewer bins, or several layers with fewer axes in each"
             )
+        self.meshes: list[Mesh] = []
+        for layer, numbers, shape, origin in zip(layers, used, self.shapes, self.origins, strict=True):
+            self.meshes += _tile(layer, numbers, shape, origin, alpha)
+
+
+def _axis_numbers(axes: Sequence[Axis], layer: Layer) -> list[int]:
+    names = [axis.name for axis in axes]
+    for name in layer.axis_names:
+        if name not in names:
+            raise ValueError(f"a layer uses the unknown axis {name!r}; the axes are {', '.join(names)}")
+    return [names.index(name) for name in layer.axis_names]
 
 
 def _extent(axis: Axis, layer: Layer) -> int:

@@ -1,6 +1,7 @@
 """The public learner: settings, inspection and storage around the compiled core."""
 
 import math
+import mmap
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -12,7 +13,7 @@ from numpy.typing import NDArray
 from tlrl_embedded._core.learner import MAX_VALUE, CoreLearner
 from tlrl_embedded.learning.archive import Archive, read_archive, write_archive
 from tlrl_embedded.learning.checks import real, several, whole
-from tlrl_embedded.learning.layout import Layout
+from tlrl_embedded.learning.layout import ENTRY_BYTES, Layout
 from tlrl_embedded.learning.spaces import Axis, Layer
 
 MAX_AXES = 1024
@@ -53,7 +54,8 @@ class Learner(CoreLearner):
         self._optimism = real("optimism", optimism, -MAX_VALUE, MAX_VALUE)
         seed = whole("seed", seed, 0, 2**64 - 1)
         self._layout = Layout(self._axes, self._layers, self._actions, self._alpha)
-        self._entries = np.zeros(self._layout.size)
+        # Unlike np.zeros, which asks for 2 MiB pages, this takes memory only around the cells visited.
+        self._entries = np.frombuffer(mmap.mmap(-1, self._layout.size * ENTRY_BYTES, access=mmap.ACCESS_COPY))
         super().__init__(
             self._axes,
             self._layout.meshes,
@@ -106,7 +108,8 @@ class Learner(CoreLearner):
         """Each layer's own values, before weights and optimism, with the shape (layers, actions)."""
         by_mesh = self._entries[np.add.outer(self._cells(observation), np.arange(self._actions))]
         tilings = np.array([layer.tilings for layer in self._layers])
-        return np.add.reduceat(by_mesh, tilings.cumsum() - tilings) / tilings[:, np.newaxis]
+        means: NDArray[np.float64] = np.add.reduceat(by_mesh, tilings.cumsum() - tilings) / tilings[:, None]
+        return means
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes, atomically, all that `load` needs to continue bit for bit."""
@@ -169,7 +172,7 @@ class Learner(CoreLearner):
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
     def _set_entries(self, indices: NDArray[Any], values: NDArray[Any]) -> None:
-        if (indices.dtype, values.dtype) != (np.uint32, np.float64):
+        if indices.dtype != np.uint32 or values.dtype != np.float64:
             raise ValueError(f"{_INDICES} must be uint32 and {_VALUES} float64")
         if indices.ndim != 1 or indices.shape != values.shape or (indices >= self._entries.size).any():
             raise ValueError("its entries do not fit its layers")
