@@ -80,7 +80,7 @@ def milliseconds(call):
 
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    report("Collar", False, [0.1, 0.13, 0.2, 0.3, 0.5, 0.7, 0.9, 1.1, 1.3, 1.45])
+    report("Collar", False, [0.1, 0.13, 0.2, 0.3, 0.5, 0.7, 0.9, 1.1, 1.3, 1.5])
     report("Posts", True, [0.08, 0.1, 0.12, 0.14, 0.16, 0.2, 0.3, 0.5, 0.7, 0.9, 1.1, 1.3])
     print()
     for name, scene in {

@@ -6,6 +6,7 @@ from tlrl_embedded.model.geometry cimport length, wrap
 
 @cython.locals(mixed=cython.uint, shift=int, level=cython.uint)
 cdef unsigned int _mix(unsigned int under, unsigned int over, double share) noexcept
+cdef int _ceiling(double position) noexcept
 
 
 @cython.final

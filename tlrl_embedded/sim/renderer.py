@@ -31,6 +31,10 @@ def _mix(under: int, over: int, share: float) -> int:
     return mixed
 
 
+def _ceiling(position: float) -> int:
+    return int(math.ceil(position))  # noqa: RUF046 (compiled, ceil gives a double)
+
+
 def _ink(profile: Profile, name: str) -> int:
     red, green, blue = colorsys.hsv_to_rgb(getattr(profile.colours, name) / 360, 0.85, 230)
     return round(red) << 16 | round(green) << 8 | round(blue)
@@ -168,7 +172,7 @@ class Renderer:
             return
         left = max(self._width / 2.0 - self._focal * math.tan(min(bearing + half, view)), 0.0)
         right = min(self._width / 2.0 - self._focal * math.tan(max(bearing - half, -view)), self._width)
-        for column in range(int(left), int(math.ceil(right))):
+        for column in range(int(left), _ceiling(right)):
             start, end = max(left, column), min(right, column + 1)
             if end - start == 1:
                 self._draw_slice(cylinder, column, start, end)
@@ -203,15 +207,16 @@ class Renderer:
             top = bottom
 
     def _side_colour(self, cylinder: _Cylinder, band: int, start: float, end: float) -> int:
-        if not cylinder.quartered:
-            return cylinder.colours[band, 0]
-        first, last = self._quadrant(cylinder, start), self._quadrant(cylinder, end)
+        first = last = 0
+        if cylinder.quartered:
+            first, last = self._quadrant(cylinder, start), self._quadrant(cylinder, end)
+        colour: int = cylinder.colours[band, first]
         if first == last:
-            return cylinder.colours[band, first]
+            return colour
         same = 0
         for sample in range(32):
             same += self._quadrant(cylinder, start + (end - start) * (sample + 0.5) / 32) == first
-        return _mix(cylinder.colours[band, last], cylinder.colours[band, first], same / 32.0)
+        return _mix(cylinder.colours[band, last], colour, same / 32.0)
 
     def _quadrant(self, cylinder: _Cylinder, at: float) -> int:
         ray_x, ray_y = self._ray_x(at), self._ray_y(at)
@@ -227,7 +232,7 @@ class Renderer:
         top, bottom = max(top, 0.0), min(bottom, self._height)
         if not top < bottom:
             return
-        first, last = int(top), int(math.ceil(bottom)) - 1
+        first, last = int(top), _ceiling(bottom) - 1
         self._canvas[column, first] = _mix(self._canvas[column, first], colour, min(first + 1, bottom) - top)
         for row in range(first + 1, last):
             self._canvas[column, row] = colour

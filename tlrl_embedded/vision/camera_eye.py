@@ -36,7 +36,7 @@ class CameraEye:
             self._answered.wait(FIRST_FRAME_TIMEOUT)
             if self._newest is None:
                 raise self.error or TimeoutError(
-                    f"camera {self._camera.source} gave no frame in {FIRST_FRAME_TIMEOUT:g} s: check its cable"
+                    f"camera {self._camera.source} gave no frame in time: check its cable"
                 )
             self.look()
         except BaseException:

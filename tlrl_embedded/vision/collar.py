@@ -12,7 +12,7 @@ from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection
 from tlrl_embedded.vision.colours import LABELS
 from tlrl_embedded.vision.cylinder import MIN_PIXELS, Cylinder, Fix
-from tlrl_embedded.vision.picture import Band, Picture, patches
+from tlrl_embedded.vision.picture import Band, Line, Picture, patches
 
 QUADRANTS = [LABELS[name] for name in COLLAR]
 ANY_QUADRANT = sum(QUADRANTS)
@@ -24,6 +24,18 @@ NEXT = np.zeros(256, np.uint8)
 NEXT[QUADRANTS] = np.roll(QUADRANTS, -1)
 
 
+def _quadrants(picture: Picture, row: Line, x: int) -> list[Band]:
+    """The bands through `x`, if they are two or three neighbouring quadrants."""
+    bands = row.bands(ANY_QUADRANT, x)
+    # On the outline, a pixel that is part background can take any hue.
+    if len(bands) > 2 and bands[0].size < picture.blur and NEXT[bands[0].label] != bands[1].label:
+        del bands[0]
+    if len(bands) > 2 and bands[-1].size < picture.blur and NEXT[bands[-2].label] != bands[-1].label:
+        del bands[-1]
+    in_order = all(NEXT[a.label] == b.label for a, b in pairwise(bands))
+    return bands if in_order and 2 <= len(bands) <= 3 else []
+
+
 class CollarFinder:
     def __init__(self, profile: Profile) -> None:
         collar = profile.collar
@@ -32,28 +44,29 @@ class CollarFinder:
     def find(self, picture: Picture) -> Detection | None:
         """The nearest collar. Only seams between neighbouring colours are tried, which skips most clutter."""
         step, rows = picture.blur + 1, picture.labels[::2]
-        seams = cv2.LUT(rows, NEXT)[:, :-step] & rows[:, step:]
-        found, done = [], []
+        seams = np.bitwise_and(cv2.LUT(rows, NEXT)[:, :-step], rows[:, step:])
+        found: list[Detection] = []
+        done: list[range] = []
         for left, top, width, height in patches(seams):
             x, y = left + (width + step) // 2, 2 * top + height - 1
-            if 2 * height < MIN_PIXELS or any(start <= x < end for start, end in done):
-                continue
-            core = Band(0, y - height, y + height).core
-            bands = picture.row(core).bands(ANY_QUADRANT, x)
-            if collar := self._read(picture, bands, y):
-                found.append(collar)
-                done.append((bands[0].start, bands[-1].end))
+            if 2 * height >= MIN_PIXELS and not any(x in span for span in done):
+                bands = _quadrants(picture, picture.row(slice(y, y + 1)), x)
+                if bands and (collar := self._read(picture, max(bands, key=lambda band: band.size), y)):
+                    found.append(collar)
+                    done.append(range(bands[0].start, bands[-1].end))
         return min(found, key=lambda collar: collar.distance, default=None)
 
-    def _read(self, picture: Picture, bands: list[Band], y: int) -> Detection | None:
-        if not 2 <= len(bands) <= 3 or any(NEXT[a.label] != b.label for a, b in pairwise(bands)):
-            return None
-        widest = max(bands, key=lambda band: band.size)
+    def _read(self, picture: Picture, widest: Band, y: int) -> Detection | None:
         column = picture.column(widest.core)
         upright = column.bands(widest.label, y)
-        if not upright or not all(picture.filled(band.label, upright[0], band) for band in bands):
+        if not upright:
             return None
+        # Measure across the middle: near its rim, perspective narrows the collar.
         row = picture.row(upright[0].core)
+        bands = _quadrants(picture, row, widest.middle)
+        broad = [band for band in bands if band.size > picture.blur]
+        if not broad or not all(picture.filled(band.label, upright[0], band) for band in broad):
+            return None
         left, right = row.start(bands[0]), row.end(bands[-1])
         if left is None or right is None:
             return None

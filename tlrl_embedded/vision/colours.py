@@ -9,6 +9,7 @@ from tlrl_embedded.model.profile import Colours
 
 LABELS = {name: 1 << bit for bit, name in enumerate(dict.fromkeys(sum(POSTS, COLLAR)))}
 """A bit for each colour; any other pixel is 0."""
+STRIDE = 4
 
 
 class Labeller:
@@ -22,8 +23,18 @@ class Labeller:
         self._min_value = 255 * colours.min_value
 
     def label(self, frame: MatLike) -> MatLike:
-        hue, saturation, value = cv2.split(cv2.cvtColor(frame, cv2.COLOR_BGR2HSV))
-        labels = cv2.LUT(hue, self._label_of_hue)
-        labels &= cv2.threshold(saturation, self._min_saturation, 255, cv2.THRESH_BINARY, saturation)[1]
-        labels &= cv2.threshold(value, self._min_value, 255, cv2.THRESH_BINARY, value)[1]
+        """Most of a frame holds no marker colour, so a sparse look first finds the part worth reading."""
+        sparse = cv2.resize(frame, None, fx=1 / STRIDE, fy=1 / STRIDE, interpolation=cv2.INTER_NEAREST)
+        left, top, width, height = cv2.boundingRect(self._label_all(sparse))
+        labels = np.zeros(frame.shape[:2], np.uint8)
+        if width:
+            rows = slice(STRIDE * max(top - 2, 0), STRIDE * (top + height + 2))
+            columns = slice(STRIDE * max(left - 2, 0), STRIDE * (left + width + 2))
+            labels[rows, columns] = self._label_all(frame[rows, columns])
         return labels
+
+    def _label_all(self, frame: MatLike) -> MatLike:
+        hue, saturation, value = cv2.split(cv2.cvtColor(frame, cv2.COLOR_BGR2HSV))
+        _, vivid = cv2.threshold(saturation, self._min_saturation, 255, cv2.THRESH_BINARY)
+        _, bright = cv2.threshold(value, self._min_value, 255, cv2.THRESH_BINARY)
+        return cv2.bitwise_and(cv2.LUT(hue, self._label_of_hue), cv2.bitwise_and(vivid, bright))

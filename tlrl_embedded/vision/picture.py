@@ -117,7 +117,7 @@ class Picture:
 
     def filled(self, label: int, rows: Band, columns: Band) -> bool:
         """Whether the label fills the rectangle, but for a border where blur and perspective round it."""
-        trim_y, trim_x = (rows.size + 3) // 6, (columns.size + 3) // 6
+        trim_y, trim_x = (rows.size + 1) // 4, (columns.size + 3) // 6
         inside = self.labels[
             rows.start + trim_y : rows.end - trim_y, columns.start + trim_x : columns.end - trim_x
         ]

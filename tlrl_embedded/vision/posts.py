@@ -1,5 +1,7 @@
 """Finds the cage's three posts, and tells them apart by their bands."""
 
+import numpy as np
+
 from tlrl_embedded.model.markers import POSTS
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection
@@ -19,10 +21,10 @@ class PostFinder:
     def find(self, picture: Picture) -> list[Detection | None]:
         """The left, middle and right post. Only places with one colour above the other are tried."""
         step = picture.blur + 1
-        seams = (picture.labels[:-step] | picture.labels[step:]) == BOTH_COLOURS
+        seams = np.bitwise_or(picture.labels[:-step], picture.labels[step:]) == BOTH_COLOURS
         posts: list[Detection | None] = [None] * len(CODES)
         done: list[int] = []
-        for left, top, width, height in patches(seams.view("uint8")):
+        for left, top, width, height in patches(seams.view(np.uint8)):
             if width < MIN_PIXELS or any(left <= x < left + width for x in done):
                 continue
             across = Band(0, left, left + width)
@@ -39,14 +41,19 @@ class PostFinder:
         bands = column.bands(BOTH_COLOURS, y)[::-1]
         if len(bands) < 2:
             return None
-        row = picture.row(bands[0].core)
-        level = row.bands(bands[0].label, across.middle)
-        if not level or not all(picture.filled(band.label, band, across) for band in bands):
+        # The width is taken high up, where a nearer post stands clear of those behind it.
+        tall = [band for band in bands if 2 * band.size > bands[0].size]
+        high = tall[-1]
+        row = picture.row(high.core)
+        level = row.bands(high.label, across.middle)
+        if not level or not all(picture.filled(band.label, band, level[0]) for band in tall):
             return None
         left, right, bottom = row.start(level[0]), row.end(level[0]), column.end(bands[0])
         if left is None or right is None or bottom is None:
             return None
         top = column.start(bands[-1])
+        if top is None and not agrees(across.size, right - left):
+            return None  # With no height to check it against, the width could be that of two posts in line.
         fix = self._shape.locate(picture, left, right, across.middle, top, bottom)
         if fix is None:
             return None

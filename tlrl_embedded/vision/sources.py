@@ -10,10 +10,13 @@ from cv2.typing import MatLike
 
 from tlrl_embedded.model.profile import Camera
 
+# Our errors name the cause, and these logs would bury it. FFmpeg's level is read once, at its first use.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
+getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # OpenCV 4.10 keeps it at the top level.
+
 
 def frames(source: int | str, camera: Camera) -> Generator[tuple[str, MatLike], None, None]:
     """Each frame with a name: an image's path, or `source#n` counting from 0."""
-    _silence_opencv()
     if not is_live(source) and cv2.haveImageReader(_readable(source)):
         image = cv2.imread(str(source), cv2.IMREAD_COLOR)
         if image is None:
@@ -29,19 +32,15 @@ def frames(source: int | str, camera: Camera) -> Generator[tuple[str, MatLike], 
 
 
 def is_live(source: int | str) -> bool:
-    return (
-        isinstance(source, int)
-        or source.isdecimal()
-        or source.startswith("/dev/")
-        and not Path(source).is_file()
-    )
+    if isinstance(source, int) or source.isdecimal():
+        return True
+    return source.startswith("/dev/") and not Path(source).is_file()
 
 
 class Stream:
     """An open camera or video file."""
 
     def __init__(self, source: int | str, camera: Camera) -> None:
-        _silence_opencv()
         self._source, self._started = source, False
         self._live = is_live(source)
         self._capture = _open_camera(source, camera) if self._live else _open_video(source)
@@ -94,13 +93,7 @@ def _open_video(source: int | str) -> cv2.VideoCapture:
 
 
 def _readable(source: int | str) -> str:
-    """Raises the system's own error, where OpenCV would give no cause. A full path is never taken for a URL."""
+    """Raises the system's error, where OpenCV gives no cause. A full path is never taken for a URL."""
     path = Path(str(source))
     path.open("rb").close()
     return str(path.absolute())
-
-
-def _silence_opencv() -> None:
-    """Our errors name the cause; OpenCV and FFmpeg would bury it under their own."""
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-    cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)

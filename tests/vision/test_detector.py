@@ -1,0 +1,175 @@
+import math
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from tlrl_embedded.model.profile import Camera, Profile
+from tlrl_embedded.sim.renderer import Renderer
+from tlrl_embedded.vision.detector import Detector
+
+RED, YELLOW, GREEN, BLUE = (20, 20, 200), (0, 200, 220), (30, 170, 20), (190, 40, 20)
+MAGENTA, CYAN = (190, 20, 210), (210, 200, 10)
+FOCAL = 0.5 / math.tan(math.radians(31))
+FINE = 4
+
+detect = Detector(Profile()).detect
+
+
+def photograph(*patches, width=320):
+    """Projects patches of cylinders as polygons on a finer grid, sharing nothing with the renderer.
+
+    A patch is (ahead, left, radius, bottom, top, start angle, end angle, colour), seen from 0.1 m up.
+    """
+    size = np.array([width, width * 3 // 4])
+    fine = np.full((*(FINE * size[::-1]), 3), 140, np.uint8)
+    for ahead, left, radius, bottom, top, start, end, colour in patches:
+        angles = np.linspace(start, end, 721)
+        x, y = ahead + radius * np.cos(angles), left + radius * np.sin(angles)
+        facing = x * np.cos(angles) + y * np.sin(angles) < 0
+        if facing.any():
+            x, y = x[facing], y[facing]
+            upper, lower = (np.column_stack([-y / x, (0.1 - z) / x]) for z in (top, bottom))
+            outline = FINE * (size / 2 + FOCAL * width * np.vstack([upper, lower[::-1]])) - 0.5
+            cv2.fillPoly(fine, [np.rint(outline).astype(np.int32)], colour)
+    return cv2.resize(fine, None, fx=1 / FINE, fy=1 / FINE, interpolation=cv2.INTER_AREA)
+
+
+def collar(ahead, left, heading, colours=(RED, YELLOW, GREEN, BLUE), bottom=0.06):
+    starts = [heading + quarter * math.pi / 2 for quarter in range(4)]
+    return [
+        (ahead, left, 0.035, bottom, 0.1, start, start + math.pi / 2, colour)
+        for start, colour in zip(starts, colours, strict=True)
+    ]
+
+
+def post(ahead, left, *colours):
+    levels = np.linspace(0.11, 0.19, len(colours) + 1)
+    return [(ahead, left, 0.02, *levels[i : i + 2], 0, math.tau, colour) for i, colour in enumerate(colours)]
+
+
+def degrees_between(a, b):
+    return abs(math.degrees(math.remainder(a - b, math.tau)))
+
+
+@pytest.mark.parametrize(("ahead", "left"), [(0.1, 0), (0.16, 0.04), (0.3, -0.1), (0.6, 0.25), (1.0, -0.1)])
+def test_the_collar_is_located_at_every_heading(ahead, left):
+    distance = math.hypot(ahead, left)
+    for heading in np.radians(np.arange(0, 360, 25)):
+        sighting = detect(photograph(*collar(ahead, left, heading)), 2.5)
+        assert (sighting.time, list(sighting.objects)) == (2.5, ["agent"])
+        agent = sighting.objects["agent"]
+        assert agent.x == pytest.approx(0.5 - FOCAL * left / ahead, abs=0.6 / 320)
+        assert agent.distance == pytest.approx(distance, rel=0.005 + 0.04 * distance)
+        assert degrees_between(agent.rotation, heading - math.atan2(left, ahead)) < 1 + 4 * distance
+
+
+@pytest.mark.parametrize("width", [160, 640, 1280])
+def test_other_frame_sizes_give_the_same_answer(width):
+    agent = detect(photograph(*collar(0.3, 0.06, 1), width=width), 0).objects["agent"]
+    assert (agent.x, agent.distance) == pytest.approx((0.5 - FOCAL * 0.2, 0.306), abs=0.008)
+
+
+@pytest.mark.parametrize("red", [(60, 10, 200), (10, 60, 200)])
+def test_red_is_red_on_both_sides_of_the_hue_wrap(red):
+    frame = photograph(*collar(0.3, 0, math.pi / 2, (red, YELLOW, GREEN, BLUE)))
+    assert degrees_between(detect(frame, 0).objects["agent"].rotation, math.pi / 2) < 2
+
+
+def test_a_collar_leaving_by_the_side_is_right_or_absent():
+    seen = 0
+    for left in np.arange(0.12, 0.22, 0.004):
+        for side in (-1, 1):
+            if agent := detect(photograph(*collar(0.3, side * left, 40 * left)), 0).objects.get("agent"):
+                seen += 1
+                assert agent.x == pytest.approx(0.5 - FOCAL * side * left / 0.3, abs=1 / 320)
+    assert seen >= 8
+
+
+@pytest.mark.parametrize(
+    "patches",
+    [
+        collar(0.3, 0, 0, (BLUE, GREEN, YELLOW, RED)),
+        collar(0.3, 0, 0, (RED,) * 4),
+        collar(0.3, 0, 0, bottom=0.085),
+        collar(0.3, 0, 0, bottom=0.02),
+        post(0.5, 0, CYAN, MAGENTA, CYAN),
+        post(0.5, 0, MAGENTA, CYAN, CYAN, CYAN),
+    ],
+    ids=["mirrored", "plain", "too flat", "too tall", "unknown code", "uneven bands"],
+)
+def test_lookalikes_are_not_reported(patches):
+    assert detect(photograph(*patches), 0).objects == {}
+
+
+def test_three_posts_give_the_cage():
+    # The wall is turned by atan(0.12 / 0.16) = 36.9 degrees, with its left end nearer.
+    posts = post(0.48, 0.16, MAGENTA, CYAN) + post(0.6, 0, MAGENTA, CYAN, MAGENTA)
+    cage = detect(photograph(*posts, *post(0.72, -0.16, CYAN, MAGENTA)), 0).objects["cage"]
+    assert (cage.left, cage.x, cage.right) == pytest.approx((0.2226, 0.5, 0.6849), abs=0.001)
+    assert cage.distance == pytest.approx(0.6, rel=0.01)
+    assert math.degrees(cage.rotation) == pytest.approx(36.9, abs=1)
+
+
+@pytest.mark.parametrize(
+    ("colours", "corners"),
+    [
+        ((MAGENTA, CYAN), (True, False)),
+        ((MAGENTA, CYAN, MAGENTA), (False, False)),
+        ((CYAN, MAGENTA), (False, True)),
+    ],
+)
+def test_posts_are_told_apart_with_their_tops_out_of_the_frame(colours, corners):
+    cage = detect(photograph(*post(0.145, 0, *colours)), 0).objects["cage"]
+    assert (cage.left is not None, cage.right is not None) == corners
+    assert cage.distance == pytest.approx(0.145, rel=0.01)
+
+
+def test_two_posts_in_line_are_not_taken_for_one_nearer_post():
+    frame = Renderer(Profile()).draw((-0.364, 0.547, 0.251), None)
+    cage = detect(frame, 0).objects.get("cage")
+    assert cage is None or cage.distance > 0.16
+
+
+def test_rendered_frames_read_back_across_the_diagonal():
+    renderer = Renderer(Profile())
+    for heading in np.arange(0, 6.2, 0.2):
+        seen = detect(renderer.draw((-0.55, -0.55, 0.9), (0.55, 0.55, heading)), 0).objects
+        assert seen["agent"].distance == pytest.approx(1.556, rel=0.03)
+        assert degrees_between(seen["agent"].rotation, heading - math.pi / 4) < 7
+        assert seen["cage"].distance == pytest.approx(1.275, rel=0.01)
+
+
+def test_a_raised_camera_reads_the_collar_too():
+    profile = Profile(camera=Camera(elevation=0.15, width=640, height=480))
+    agent = Detector(profile).detect(Renderer(profile).draw((0, 0, 0), (0.3, 0, 1)), 0).objects["agent"]
+    assert (agent.x, agent.distance, agent.rotation) == pytest.approx((0.5, 0.3, 1), abs=0.01)
+
+
+@pytest.mark.skipif("TLRL_PUBLIC_DATA" not in os.environ, reason="TLRL_PUBLIC_DATA is not set")
+def test_cluttered_photographs_show_nothing():
+    paths = list(Path(os.environ["TLRL_PUBLIC_DATA"], "clutter").glob("*.*g"))
+    assert paths
+    for path in paths:
+        image = cv2.imread(str(path))
+        for frame in image, cv2.flip(image, 1), cv2.resize(image, (320, 240), interpolation=cv2.INTER_AREA):
+            assert detect(frame, 0).objects == {}, path.name
+
+
+def test_random_blocks_of_marker_colours_never_crash_it():
+    random = np.random.default_rng(0)
+    palette = np.array([RED, YELLOW, GREEN, BLUE, MAGENTA, CYAN, (140, 140, 140)], np.uint8)
+    for _ in range(60):
+        blocks = palette[random.integers(7, size=random.integers(1, 40, 2))]
+        frame = cv2.resize(blocks, random.integers(16, 200, 2).tolist(), interpolation=cv2.INTER_NEAREST)
+        assert all(0 < found.distance < 10 for found in detect(frame, 0).objects.values())
+
+
+@pytest.mark.parametrize(
+    "frame", [np.zeros((240, 320), np.uint8), np.zeros((240, 320, 3)), np.zeros((2, 2, 3), np.uint8)]
+)
+def test_a_bad_frame_is_refused(frame):
+    with pytest.raises(ValueError, match="a frame"):
+        detect(frame, 0)

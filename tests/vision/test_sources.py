@@ -1,0 +1,44 @@
+import cv2
+import numpy as np
+import pytest
+
+from tlrl_embedded.model.profile import Camera
+from tlrl_embedded.vision.sources import frames
+
+
+def test_an_image_is_one_bgr_frame(tmp_path):
+    path = str(tmp_path / "grey.png")
+    cv2.imwrite(path, np.full((30, 40), 77, np.uint8))
+    [(name, frame)] = frames(path, Camera())
+    assert name == path
+    assert np.array_equal(frame, np.full((30, 40, 3), 77))
+
+
+def test_a_video_gives_every_frame_in_order(video):
+    names, images = zip(*frames(video, Camera()), strict=True)
+    assert names == tuple(f"{video}#{number}" for number in range(10))
+    starts = [np.argmax(image[135, :, 0] < 75) for image in images]
+    assert starts == pytest.approx(range(76, 176, 10), abs=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [("empty.mp4", b""), ("text.avi", b"words"), ("text.jpg", b"words"), ("cut.png", b"\x89PNG\r\n\x1a\n")],
+)
+def test_an_undecodable_file_is_named_and_opencv_stays_quiet(tmp_path, capfd, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(ValueError, match=f"cannot decode.*{name}"):
+        list(frames(str(tmp_path / name), Camera()))
+    assert capfd.readouterr() == ("", "")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(FileNotFoundError, match="absent"):
+        list(frames(str(tmp_path / "absent.png"), Camera()))
+
+
+@pytest.mark.parametrize("source", [97, "97", "/dev/video97"])
+def test_a_missing_camera_is_named(source, capfd):
+    with pytest.raises(OSError, match=r"cannot open camera .*97"):
+        list(frames(source, Camera()))
+    assert capfd.readouterr() == ("", "")
