@@ -23,7 +23,7 @@ def test_a_video_gives_every_frame_in_order(video):
 
 @pytest.mark.parametrize(
     ("name", "content"),
-    [("empty.mp4", b""), ("text.avi", b"words"), ("text.jpg", b"words"), ("cut.png", b"\x89PNG\r\n\x1a\n")],
+    [("empty.mp4", b""), ("text.avi", b"words"), ("text.jpg", b"words"), ("cut.bmp", b"BM" + bytes(20))],
 )
 def test_an_undecodable_file_is_named_and_opencv_stays_quiet(tmp_path, capfd, name, content):
     (tmp_path / name).write_bytes(content)
