@@ -14,6 +14,7 @@ def extension(name: str, *sources: Path) -> Extension:
     return Extension(
         name,
         [str(source) for source in sources],
+        depends=[str(header) for folder in {s.parent for s in sources} for header in folder.glob("*.h")],
         include_dirs=["csrc", str(FIRMWARE), numpy.get_include()],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
         # Fused multiply-adds would make x86, ARM and the interpreter disagree in the last bit.

@@ -35,18 +35,16 @@ cdef class CoreLearner:
     def __init__(
         self, axes, meshes, double[::1] entries, int32_t actions, gamma, epsilon, optimism, uint64_t seed
     ):
-        cdef Rng seeder = Rng(seed)
         self.blocks = [entries]
         self.build_grid(axes, meshes)
         self.build_tables(meshes, &entries[0], actions, optimism)
         self.sarsa.gamma = gamma
         self.sarsa.epsilon = epsilon
-        self.sarsa.rng = spawn(&seeder)
         self.sarsa.action = NO_ACTION
         self.sarsa.current = self.new_state()
         self.sarsa.arrived = self.new_state()
         self.sarsa.values = <double*>self.allocate(actions * sizeof(double))
-        self.act_rng = spawn(&seeder)
+        self._seed(seed)
         self.axis_names = tuple([axis.name for axis in axes])
 
     def __cinit__(self):
@@ -124,6 +122,11 @@ cdef class CoreLearner:
         self.receive(observation)
         locate(&self.sarsa.grid, self.sarsa.arrived.observation, self.sarsa.arrived.cells)
         return [self.sarsa.arrived.cells[mesh] for mesh in range(self.sarsa.grid.mesh_count)]
+
+    def _seed(self, uint64_t seed):
+        cdef Rng seeder = Rng(seed)
+        self.sarsa.rng = spawn(&seeder)
+        self.act_rng = spawn(&seeder)
 
     def _streams(self):
         return self.sarsa.rng.state, self.act_rng.state

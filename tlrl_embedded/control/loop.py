@@ -60,7 +60,9 @@ class ControlLoop:
         self._reading, sighting = self._robot.read(), self._eye.look()
         stale = self._stale(self._reading, sighting)
         if stale:
-            raise RobotError(f"{stale} for {self._max_age:g} s, so the robot has stopped; check its connection")
+            raise RobotError(
+                f"{stale} for {self._max_age:g} s, so the robot has stopped; check its connection"
+            )
         self._task.sense(self._reading, sighting)
 
     def _stale(self, reading: Reading, sighting: Sighting) -> str:

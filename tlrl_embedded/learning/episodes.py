@@ -45,6 +45,8 @@ class Environment(ABC):
     axes: Sequence[Axis]
     layers: Sequence[Layer]
     actions: Sequence[str]
+    firmware: str | None = None
+    """The version that the board reports, if there is a board."""
 
     @abstractmethod
     def episode(self, random: np.random.Generator) -> AbstractContextManager[Episode]:

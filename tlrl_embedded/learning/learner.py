@@ -20,6 +20,7 @@ MAX_AXES = 1024
 MAX_LAYERS = 256
 MAX_ACTIONS = 4096
 
+_SETTINGS = ("alpha", "gamma", "epsilon", "optimism")
 _INDICES, _VALUES = "learner/indices", "learner/values"
 
 
@@ -111,6 +112,17 @@ class Learner(CoreLearner):
         means: NDArray[np.float64] = np.add.reduceat(by_mesh, tilings.cumsum() - tilings) / tilings[:, None]
         return means
 
+    def copy(self, seed: int | None = None, **settings: float) -> Self:
+        """A learner that knows the same. It may have another alpha, gamma, epsilon, optimism or seed."""
+        archive = self.to_archive()
+        for name in settings.keys() - _SETTINGS:
+            raise ValueError(f"a copy can change {', '.join(_SETTINGS)} and seed, but not {name}")
+        archive.header["learner"].update(settings)
+        learner = self.from_archive(archive)
+        if seed is not None:
+            learner._seed(whole("seed", seed, 0, 2**64 - 1))
+        return learner
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes, atomically, all that `load` needs to continue bit for bit."""
         write_archive(path, self.to_archive())
@@ -152,7 +164,7 @@ class Learner(CoreLearner):
             learner = cls(
                 [Axis(**axis) for axis in saved["axes"]],
                 [Layer(**layer) for layer in saved["layers"]],
-                *(saved[name] for name in ("actions", "alpha", "gamma", "epsilon", "optimism")),
+                *(saved[name] for name in ("actions", *_SETTINGS)),
             )
             learner._set_streams(*(int(state, 16) for state in saved["streams"]))
             learner._set_entries(archive.arrays[_INDICES], archive.arrays[_VALUES])
@@ -168,7 +180,7 @@ class Learner(CoreLearner):
         return self.from_archive, (self.to_archive(),)
 
     def __repr__(self) -> str:
-        names = ("axes", "layers", "actions", "alpha", "gamma", "epsilon", "optimism")
+        names = ("axes", "layers", "actions", *_SETTINGS)
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
 
     def _set_entries(self, indices: NDArray[Any], values: NDArray[Any]) -> None:

@@ -53,7 +53,9 @@ class Predictor:
         bearing, distance, rotation = [
             w[0] * a + w[1] * b + w[2] * c + w[3] * d + w[4] * e for w in self.weights
         ]
-        return View(before.bearing + bearing, before.distance + distance, before.rotation + rotation, viewpoint)
+        return View(
+            before.bearing + bearing, before.distance + distance, before.rotation + rotation, viewpoint
+        )
 
 
 def _features(before: View, now: Pose) -> tuple[float, float, float, float, float]:

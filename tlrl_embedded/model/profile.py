@@ -39,11 +39,11 @@ class Wheels(Settings):
 
 
 class Neck(Settings):
-    range_deg: float = Field(90.0, ge=0, le=180)
+    range_deg: float = Field(default=90.0, ge=0, le=180)
     """How far it turns to each side."""
     speed_deg: PositiveFloat = 240.0
     """Degrees a second."""
-    centre_us: float = Field(1500.0, ge=500, le=2500)
+    centre_us: float = Field(default=1500.0, ge=500, le=2500)
     """The servo pulse that looks straight ahead."""
     us_per_deg: float = 10.0
     """Negative if a longer pulse turns the neck to the right."""
@@ -59,8 +59,8 @@ class Neck(Settings):
 class Infrared(Settings):
     """Range sensors on the body's rim. One reads `gain / (distance + shift)` ADC counts."""
 
-    angles_deg: tuple[Bearing, ...] = Field((20.0, -20.0, 160.0, -160.0), min_length=1)
-    beam_deg: float = Field(30.0, ge=0, le=90)
+    angles_deg: tuple[Bearing, ...] = Field(default=(20.0, -20.0, 160.0, -160.0), min_length=1)
+    beam_deg: float = Field(default=30.0, ge=0, le=90)
     reach: PositiveFloat = 0.3
     gain: PositiveFloat = 20.0
     shift: PositiveFloat = 0.025
@@ -71,7 +71,7 @@ class Infrared(Settings):
 class Beacon(Settings):
     """The guide's IR lamp, and the follower's receivers, evenly spaced with the first facing ahead."""
 
-    receivers: int = Field(3, ge=3)
+    receivers: int = Field(default=3, ge=3)
     saturation_distance: PositiveFloat = 0.1
     """The distance between centres at which a receiver that faces the lamp reads full scale."""
     noise: NonNegativeFloat = 0.002
@@ -89,13 +89,13 @@ class Camera(Settings):
 
     source: int | str = 0
     """A camera's index or device path, or a video file."""
-    width: int = Field(320, ge=64, le=4096)
-    height: int = Field(240, ge=48, le=4096)
-    view_deg: float = Field(62.0, ge=10, le=150)
+    width: int = Field(default=320, ge=64, le=4096)
+    height: int = Field(default=240, ge=48, le=4096)
+    view_deg: float = Field(default=62.0, ge=10, le=150)
     """The horizontal field of view."""
-    rate: float = Field(30.0, ge=5, le=100)
+    rate: float = Field(default=30.0, ge=5, le=100)
     """Frames a second, and so the control loop's ticks a second."""
-    latency: float = Field(0.05, ge=0, le=0.5)
+    latency: float = Field(default=0.05, ge=0, le=0.5)
     """From exposure until the frame arrives."""
     elevation: PositiveFloat = 0.10
     """The lens's height above the floor."""
@@ -134,7 +134,7 @@ class Colours(Settings):
     cyan: Hue = 182.0
     blue: Hue = 232.0
     magenta: Hue = 305.0
-    tolerance_deg: float = Field(22.0, gt=0, le=60)
+    tolerance_deg: float = Field(default=22.0, gt=0, le=60)
     min_saturation: Share = 0.4
     min_value: Share = 0.18
 
@@ -162,7 +162,7 @@ class Follower(Settings):
 
 class Board(Settings):
     port: str = "/dev/ttyACM0"
-    baud: int = Field(115200, gt=0)
+    baud: int = Field(default=115200, gt=0)
 
 
 class Safety(Settings):
@@ -170,9 +170,9 @@ class Safety(Settings):
     """No wheel is driven faster."""
     stop_distance: PositiveFloat = 0.04
     """The IR range at which the robot stops moving toward an obstacle."""
-    command_timeout: float = Field(0.2, ge=0.05, le=0.25)
+    command_timeout: float = Field(default=0.2, ge=0.05, le=0.25)
     """The board stops the motors by itself after this long without a command."""
-    max_age: float = Field(0.25, gt=0, le=1)
+    max_age: float = Field(default=0.25, gt=0, le=1)
     """The robot stops when no frame or no reading has arrived for this long."""
 
 
@@ -199,7 +199,9 @@ class Profile(Settings):
         if self.safety.stop_distance >= self.ir.reach:
             raise ValueError("safety.stop_distance must be less than ir.reach")
         if self.ir.gain / (self.safety.stop_distance + self.ir.shift) >= ADC_FULL_SCALE:
-            raise ValueError("the IR sensors saturate before safety.stop_distance; raise it, or check ir.gain")
+            raise ValueError(
+                "the IR sensors saturate before safety.stop_distance; raise it, or check ir.gain"
+            )
         if self.safety.command_timeout * self.camera.rate < 2:
             raise ValueError("safety.command_timeout must last at least two frames at camera.rate")
         if self.arena.size < 10 * self.body.radius:

@@ -8,8 +8,10 @@ from tlrl_embedded.model.profile import Profile
 MAX_BYTES = 2**20
 
 
-def load_profile(path: Path) -> Profile:
+def load_profile(path: Path | None) -> Profile:
     """Keys that are left out keep their defaults. A video named as the camera is relative to the file."""
+    if path is None:
+        return Profile()
     with path.open("rb") as file:
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:

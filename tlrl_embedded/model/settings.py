@@ -17,7 +17,8 @@ class Settings(BaseModel):
             return cls.model_validate(values)
         except ValidationError as error:
             faults = [
-                ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]])) for fault in error.errors()
+                ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
+                for fault in error.errors()
             ]
             raise ValueError(f"{origin}: {'; '.join(faults)}".replace("Value error, ", "")) from error
 
@@ -40,6 +41,8 @@ class Settings(BaseModel):
         for key in values if isinstance(values, dict) else ():
             if key not in cls.model_fields:
                 close = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
-                hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(cls.model_fields)}"
+                hint = (
+                    f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(cls.model_fields)}"
+                )
                 raise ValueError(f"unknown key {key!r} ({hint})")
         return values

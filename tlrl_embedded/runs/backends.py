@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from firmware_bridge import SerialTransport
+from firmware_bridge import SerialTransport, messages
 from firmware_bridge.emulators.virtual_board import VirtualBoard
 from tlrl_embedded.control.clock import RealClock
 from tlrl_embedded.control.serial_robot import SerialRobot
@@ -18,6 +18,9 @@ from tlrl_embedded.sim.eye import GeometricEye
 from tlrl_embedded.sim.robot import SimRobot
 from tlrl_embedded.sim.scene import Scene
 
+# A board that speaks any other version is refused.
+FIRMWARE = f"protocol {messages.VERSION}"
+
 
 class Rig(NamedTuple):
     robot: Robot
@@ -28,11 +31,15 @@ class Rig(NamedTuple):
 
 
 class Backend(Protocol):
+    firmware: str | None
+
     def rig(self, random: np.random.Generator) -> AbstractContextManager[Rig]:
         """Set up for one episode."""
 
 
 class SimBackend:
+    firmware: str | None = None
+
     def __init__(self, profile: Profile, scene: type[Scene]) -> None:
         self._profile = profile
         self._scene = scene
@@ -44,6 +51,8 @@ class SimBackend:
 
 
 class VirtualBackend:
+    firmware: str | None = FIRMWARE
+
     def __init__(self, profile: Profile, scene: type[Scene]) -> None:
         from tlrl_embedded.sim.renderer import Renderer
         from tlrl_embedded.vision.detector import Detector
@@ -66,6 +75,8 @@ class VirtualBackend:
 
 
 class HardwareBackend:
+    firmware: str | None = FIRMWARE
+
     def __init__(self, rig: Rig, get_ready: Callable[[], None]) -> None:
         self._rig = rig
         self._get_ready = get_ready

@@ -49,6 +49,7 @@ class RobotEnvironment(Environment):
         time_limit: float | None = None,
     ) -> None:
         self.axes, self.layers, self.actions = task.axes, task.layers, task.actions
+        self.firmware = backend.firmware
         self._task = task
         self._backend = backend
         self._profile = profile

@@ -1,7 +1,7 @@
 cimport cython
 from libc cimport math
 
-from tlrl_embedded.model.geometry cimport length, wrap
+from tlrl_embedded.model.geometry cimport bearing_of, length, wrap
 from tlrl_embedded.model.trail cimport Pose
 from tlrl_embedded.model.values cimport Detection, Sighting
 from tlrl_embedded.sim.body cimport Body
@@ -14,7 +14,7 @@ cdef class GeometricEye:
     cdef World _world
     cdef Body _body
     cdef Pose _pose
-    cdef double _latency, _focal, _pixel, _cos, _sin
+    cdef double _latency, _focal, _pixel, _cos, _sin, _edge_cos, _edge_sin
     cdef double _collar_diameter, _collar_rise
     cdef double _post_diameter, _post_height, _post_spacing, _post_rise, _nearest_post
 

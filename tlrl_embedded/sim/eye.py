@@ -1,8 +1,11 @@
-"""Sightings from geometry, with the vision pipeline's blind spots and errors but none of its cost."""
+"""Sightings from geometry, with the vision pipeline's blind spots and errors but none of its cost.
+
+The errors are those of slightly blurred frames, so they are larger than on the renderer's clean ones.
+"""
 
 import math
 
-from tlrl_embedded.model.geometry import length, wrap
+from tlrl_embedded.model.geometry import bearing_of, length, wrap
 from tlrl_embedded.model.values import Detection, Sighting
 from tlrl_embedded.sim.body import Body
 from tlrl_embedded.sim.world import World
@@ -23,11 +26,13 @@ class GeometricEye:
         self._post_height = posts.height
         self._post_spacing = profile.arena.cage_width / 2
 
-        # Heights above the lens decide when a post leaves the frame's top, and when the collar hides it.
+        # Heights above the lens decide when a post's seam leaves the frame, and when the collar hides it.
         self._post_rise = posts.bottom - camera.elevation
         self._collar_rise = collar.bottom + collar.height - camera.elevation
-        farthest_end = max(abs(self._post_rise), abs(self._post_rise + posts.height))
-        self._nearest_post = posts.diameter / 2 + farthest_end * 2 * camera.focal * camera.width / camera.height
+        seam = abs(self._post_rise + posts.height / 2)
+        self._nearest_post = posts.diameter / 2 + seam * 2 * camera.focal * camera.width / camera.height
+        edge = bearing_of(2 * self._pixel, self._focal)
+        self._edge_cos, self._edge_sin = math.cos(edge), math.sin(edge)
         self._pose = body.pose
         self._cos, self._sin = 1.0, 0.0
 
@@ -70,7 +75,7 @@ class GeometricEye:
         """A marker wholly inside the frame. Its distance comes from how large its `size` looks."""
         dx, dy = x - self._pose.x, y - self._pose.y
         ahead, aside = dx * self._cos + dy * self._sin, dy * self._cos - dx * self._sin
-        if ahead <= nearest or self._focal * (abs(aside) + diameter / 2) > ahead / 2:
+        if ahead <= nearest or ahead * self._edge_sin - abs(aside) * self._edge_cos < diameter / 2:
             return None
         apparent_size = self._focal * size / ahead
         return Detection(

@@ -8,14 +8,14 @@ from tlrl_embedded.vision.detector import Detector
 
 class RenderedEye:
     def __init__(self, world: World, renderer: Renderer, detector: Detector) -> None:
-        self._world = world
+        self.world = world
         self._renderer = renderer
         self._detector = detector
         self._latency = world.profile.camera.latency
 
     def look(self) -> Sighting:
-        exposed = self._world.time - self._latency
-        robot, partner = self._world.robot.trail.at(exposed), self._world.partner.trail.at(exposed)
+        exposed = self.world.time - self._latency
+        robot, partner = self.world.robot.trail.at(exposed), self.world.partner.trail.at(exposed)
         camera = robot.x, robot.y, robot.heading + robot.neck
         self.frame = self._renderer.draw(camera, (partner.x, partner.y, partner.heading))
         return self._detector.detect(self.frame, exposed)

@@ -9,7 +9,6 @@ from tlrl_embedded.model.units import Units
 from tlrl_embedded.sim.body import Body, Wheel
 from tlrl_embedded.sim.world import World
 
-
 # A beam is three rays: its axis and its edges.
 RAYS = (-0.5, 0.0, 0.5)
 
@@ -29,7 +28,9 @@ class Sensors:
         self._beacon_noise = profile.beacon.noise
         self._beacon_power = profile.beacon.saturation_distance * profile.beacon.saturation_distance
 
-        rays = [DEGREE * (axis + edge * profile.ir.beam_deg) for axis in profile.ir.angles_deg for edge in RAYS]
+        rays = [
+            DEGREE * (axis + edge * profile.ir.beam_deg) for axis in profile.ir.angles_deg for edge in RAYS
+        ]
         self._ray_ahead = array("d", [math.cos(ray) for ray in rays])
         self._ray_aside = array("d", [math.sin(ray) for ray in rays])
         self._heading, self._cos, self._sin = 0.0, 1.0, 0.0
@@ -69,4 +70,6 @@ class Sensors:
         return free
 
     def _to_wall(self, position: float, direction: float) -> float:
-        return (self._world.half_size - (position if direction > 0 else -position)) / max(abs(direction), 1e-9)
+        return (self._world.half_size - (position if direction > 0 else -position)) / max(
+            abs(direction), 1e-9
+        )

@@ -28,7 +28,9 @@ class Follower:
         self._half_size = profile.arena.size / 2
         self._neck_range = DEGREE * profile.neck.range_deg
         self._corners = [_corner(angle) for angle in profile.ir.angles_deg]
-        nearness = profile.beacon.saturation_distance / (settings.instruction_distance + 2 * profile.body.radius)
+        nearness = profile.beacon.saturation_distance / (
+            settings.instruction_distance + 2 * profile.body.radius
+        )
         self._instruction_light = nearness * nearness
 
         # Until it has seen the cage, home is where it was put down.

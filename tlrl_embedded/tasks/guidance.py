@@ -77,7 +77,9 @@ class Guidance(Task):
     def _drove_straight_on(self, start: Reading, cage_was: float, cage_is: float) -> bool:
         left, right = self.reading.left - start.left, self.reading.right - start.right
         # Wheels can spin against a wall, so the camera must agree that the cage came closer.
-        return abs(left - right) < (left + right) / 2 and min(left, right, cage_was - cage_is) > self._stride / 4
+        return (
+            abs(left - right) < (left + right) / 2 and min(left, right, cage_was - cage_is) > self._stride / 4
+        )
 
     def _is_caged(self, agent: Detection, cage: Detection) -> bool:
         if cage.distance - agent.distance > self._cage_reach:

@@ -10,11 +10,11 @@ from tlrl_embedded.model.values import Sighting
 UNSEEN = -1.0
 
 STATIC_AXES = (
-    Axis("neck", -1, 1, bins=3),
+    Axis("neck", -1, 1, bins=5),
     Axis("agent_x", 0, 1, bins=1, unseen=UNSEEN),
     Axis("agent_cos", 0, 1, bins=2, unseen=UNSEEN),
     Axis("agent_sin", 0, 1, bins=2, unseen=UNSEEN),
-    Axis("cage_x", 0, 1, bins=5, unseen=UNSEEN),
+    Axis("cage_x", 0, 1, bins=3, unseen=UNSEEN),
     Axis("cage_left", 0, 1, bins=1, unseen=UNSEEN),
     Axis("cage_right", 0, 1, bins=1, unseen=UNSEEN),
 )
@@ -25,6 +25,7 @@ MOTION_AXES = (
 )
 DISTANCE_AXIS = Axis("distance", 0.1, 0.7, bins=3, unseen=UNSEEN)
 AXES = (*STATIC_AXES, DISTANCE_AXIS, *MOTION_AXES)
+SEEN_AXES = tuple(axis.name for axis in (*STATIC_AXES[1:], DISTANCE_AXIS))
 LAYERS = (
     Layer([axis.name for axis in STATIC_AXES]),
     Layer([axis.name for axis in (*STATIC_AXES, *MOTION_AXES)]),
@@ -32,7 +33,7 @@ LAYERS = (
 
 
 def seen_state(sighting: Sighting) -> tuple[float, ...]:
-    """The part that one frame gives: from `agent_x` to `distance`."""
+    """The values of SEEN_AXES, which one frame gives."""
     agent, cage = sighting.objects.get("agent"), sighting.objects.get("cage")
     x = cos = sin = distance = cage_x = left = right = UNSEEN
     if agent is not None:

@@ -62,4 +62,6 @@ class Task(ABC):
         seen = self.tracker.seen
         if seen is None:
             return None
-        return View(bearing_of(seen.x, self.focal), seen.distance, seen.rotation or 0.0, self.tracker.viewpoint)
+        return View(
+            bearing_of(seen.x, self.focal), seen.distance, seen.rotation or 0.0, self.tracker.viewpoint
+        )

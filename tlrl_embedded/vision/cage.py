@@ -25,7 +25,10 @@ def cage_from_posts(
         return Detection(x, first.distance, None, left_x, right_x)
 
     first_bearing, last_bearing = bearing_of(first.x, focal), bearing_of(last.x, focal)
-    first_ahead, first_aside = first.distance * math.cos(first_bearing), first.distance * math.sin(first_bearing)
+    first_ahead, first_aside = (
+        first.distance * math.cos(first_bearing),
+        first.distance * math.sin(first_bearing),
+    )
     last_ahead, last_aside = last.distance * math.cos(last_bearing), last.distance * math.sin(last_bearing)
     if middle is not None:
         x, distance = middle.x, middle.distance

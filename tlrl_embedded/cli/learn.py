@@ -1,0 +1,127 @@
+"""`tlrl demo`, `train` and `run`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tlrl_embedded.cli import options
+from tlrl_embedded.model.choices import DEFAULT_METHOD, METHODS
+
+
+@click.command()
+@click.option("--out", type=options.FOLDER, help="Where to write.  [default: a new folder in runs/]")
+@options.seed
+@options.overwrite
+@click.pass_context
+def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: bool) -> None:
+    """Learn guidance, then show the result on the virtual robot.
+
+    Writes a learning curve and an animation. It needs no hardware.
+    """
+    from tlrl_embedded.runs.filming import film
+    from tlrl_embedded.runs.folder import RunFolder
+    from tlrl_embedded.runs.policy import Policy
+
+    folder = RunFolder(out) if out else RunFolder.unused(Path("runs/demo"))
+    context.invoke(train, task="guidance", seed=seed, out=folder.path, overwrite=overwrite, settings={})
+    context.invoke(run, policy=folder.policy, on="virtual", episodes=10, seed=seed, settings={})
+    animation = folder.path / "guidance.gif"
+    film(Policy.load(folder.policy), 3, animation)
+    click.echo(f"Open {animation} to watch it, and {folder.curve} for its learning curve.")
+
+
+@click.command()
+@click.argument("task")
+@click.option("--method", type=click.Choice(METHODS), help=f"How to learn.  [default: {DEFAULT_METHOD}]")
+@options.on
+@options.robot
+@click.option("--episodes", type=int, help="Episodes for each seed, in all.  [default: 2000]")
+@options.seed
+@click.option("--seeds", type=int, help="Train this many seeds in parallel, counting up from --seed.")
+@click.option(
+    "--from", "source", type=options.FILE, metavar="POLICY", help="Start from what this has learned."
+)
+@click.option("--resume", is_flag=True, help="Continue the run in --out, with its settings.")
+@options.settings
+@click.option("--out", type=options.FOLDER, required=True, help="The folder for the run.")
+@options.overwrite
+def train(
+    robot: Path | None,
+    source: Path | None,
+    resume: bool,
+    settings: dict[str, Any],
+    out: Path,
+    overwrite: bool,
+    **given: Any,
+) -> None:
+    """Learn TASK, which is `guidance`.
+
+    Writes policy.npz, episodes.csv, config.toml and curve.png. Ctrl-C keeps what was learned.
+
+    \b
+    tlrl train guidance --out runs/desk
+    tlrl train guidance --from runs/desk/policy.npz \\
+        --on hardware --robot robot.toml --out runs/floor
+    """
+    from tlrl_embedded.cli.progress import ProgressBar
+    from tlrl_embedded.runs import starting, training
+    from tlrl_embedded.runs.config import Config
+    from tlrl_embedded.runs.folder import RunFolder
+    from tlrl_embedded.runs.policy import Policy
+
+    folder = RunFolder(out)
+    if resume and (source or overwrite):
+        raise click.UsageError("--resume continues a run, so it cannot go with --from or --overwrite.")
+    if folder.products() and not (resume or overwrite):
+        raise ValueError(f"{out} already holds a run; add --resume or --overwrite, or choose another --out")
+    if resume:
+        saved = folder.load()
+        policies = starting.resume(saved, starting.configure(saved[0].config, given, robot, settings), folder)
+    elif source:
+        policy = Policy.load(source)
+        config = starting.configure(starting.carried_over(policy), given, robot, settings)
+        policies = starting.start_from(policy, config)
+    else:
+        policies = starting.start_anew(starting.configure(Config(task=given["task"]), given, robot, settings))
+    config = policies[0].config
+    with ProgressBar(f"Training {config.method} on {config.on}") as bar:
+        training.train(policies, folder, bar, fresh=not resume)
+    click.echo(f"Saved {folder.policy}")
+
+
+@click.command()
+@click.argument("policy", type=options.FILE)
+@options.on
+@options.robot
+@click.option("--episodes", type=int, default=100, show_default=True, help="Episodes to run.")
+@options.seed
+@options.settings
+@options.as_json
+def run(policy: Path, robot: Path | None, settings: dict[str, Any], as_json: bool, **given: Any) -> None:
+    """Act by POLICY without learning, and report how it did.
+
+    Without --robot it uses the profile that the policy was trained with.
+
+    \b
+    tlrl run runs/desk/policy.npz --on virtual --episodes 20
+    """
+    from tlrl_embedded.cli.progress import ProgressBar
+    from tlrl_embedded.runs.evaluation import evaluate
+    from tlrl_embedded.runs.policy import Policy
+    from tlrl_embedded.runs.starting import carried_over, configure
+
+    loaded = Policy.load(policy)
+    config = configure(carried_over(loaded), given, robot, settings)
+    if config.tuning.for_learner() != loaded.config.tuning.for_learner():
+        raise ValueError("`tlrl run` does not learn, so the learner's settings cannot be --set")
+    with ProgressBar(f"Running on {config.on}") as bar:
+        summary = evaluate(loaded, config, bar)
+    if as_json:
+        click.echo(json.dumps(summary._asdict()))
+    else:
+        click.echo(
+            f"{summary.success_rate:.0%} success in {summary.episodes} episodes on {config.on}; "
+            f"on average {summary.mean_steps:.1f} steps and a reward of {summary.mean_reward:.2f}"
+        )

@@ -1,0 +1,48 @@
+"""A progress bar on standard error, and the prompt between a real robot's episodes."""
+
+import sys
+from typing import Self
+
+import click
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+from tlrl_embedded.runs.watcher import Watcher
+
+
+class ProgressBar(Watcher):
+    def __init__(self, title: str) -> None:
+        self._bar = Progress(
+            TextColumn("{task.description}", markup=False),
+            BarColumn(),
+            MofNCompleteColumn(),
+            TextColumn("episodes{task.fields[success]}"),
+            TimeRemainingColumn(elapsed_when_finished=True),
+            console=Console(stderr=True),
+            # Redrawing from a thread could hold up a tick.
+            auto_refresh=False,
+        )
+        self._row = self._bar.add_task(title, success="")
+        self._drawn_at = 0.0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._bar.live.is_started:
+            self._bar.stop()
+
+    def progress(self, done: int, total: int, success_rate: float | None) -> None:
+        success = "" if success_rate is None else f", {success_rate:.0%} success"
+        self._bar.update(self._row, completed=done, total=total, success=success)
+        self._bar.start()
+        if self._bar.get_time() - self._drawn_at > 0.1:
+            self._drawn_at = self._bar.get_time()
+            self._bar.refresh()
+
+    def get_ready(self) -> None:
+        if sys.stdin.isatty():
+            self.__exit__()
+            click.echo("Put the robots in place, stand clear and press Enter. ", nl=False, err=True)
+            if not sys.stdin.readline():
+                raise KeyboardInterrupt

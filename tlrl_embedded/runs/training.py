@@ -1,0 +1,91 @@
+"""Trains one or many seeds into a run folder, with checkpoints."""
+
+import time
+from collections.abc import Generator, Sequence
+from contextlib import closing
+
+import numpy as np
+
+from tlrl_embedded.learning.episodes import Environment
+from tlrl_embedded.learning.fixed import FixedAgent
+from tlrl_embedded.runs.catalogue import open_environment
+from tlrl_embedded.runs.curve import draw_curve
+from tlrl_embedded.runs.folder import RunFolder
+from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.watcher import Watcher
+
+TRAINING_STREAM = 0
+RECENT_EPISODES = 100
+REPORT_SECONDS, WORKER_SECONDS, CHECKPOINT_SECONDS = 0.1, 1.0, 2.0
+
+
+def train(policies: list[Policy], folder: RunFolder, watcher: Watcher, fresh: bool) -> None:
+    """Bring each policy to its config's episodes. However it ends, what was learned is in the folder."""
+    config = policies[0].config
+    # Opening comes first, so that a missing port or camera costs no earlier run.
+    with open_environment(config, policies[0].predictor, watcher.get_ready) as environment:
+        for policy in policies:
+            policy.check_task(environment)
+        folder.begin(config, environment.firmware, fresh)
+        rounds = (
+            _rounds_here(policies[0], environment) if len(policies) == 1 else _rounds_in_workers(policies)
+        )
+        checkpoint_at = 0.0
+        try:
+            with closing(rounds):
+                for _ in rounds:
+                    watcher.progress(*_progress(policies))
+                    started = time.monotonic()
+                    if started >= checkpoint_at:
+                        folder.save(policies)
+                        # A long run's files take longer to write: keep that to a twentieth of the time.
+                        checkpoint_at = started + max(CHECKPOINT_SECONDS, 20 * (time.monotonic() - started))
+        finally:
+            folder.save(policies)
+            draw_curve({config.method: [policy.history for policy in policies]}, config.task, folder.curve)
+
+
+def advance(policy: Policy, environment: Environment, seconds: float) -> None:
+    """Play whole episodes for about `seconds`. Each has its own stream, so a resumed run repeats exactly."""
+    until = time.monotonic() + seconds
+    results = []
+    try:
+        for episode in range(len(policy.history), policy.config.episodes):
+            random = np.random.default_rng([TRAINING_STREAM, policy.seed, episode])
+            agent = policy.learner or FixedAgent(policy.chooser(environment, random))
+            results.append(environment.play(agent, random))
+            if time.monotonic() >= until:
+                break
+    finally:
+        policy.history = np.vstack([policy.history, *results])
+
+
+def _rounds_here(policy: Policy, environment: Environment) -> Generator[None]:
+    yield
+    while len(policy.history) < policy.config.episodes:
+        advance(policy, environment, REPORT_SECONDS)
+        yield
+
+
+def _rounds_in_workers(policies: list[Policy]) -> Generator[None]:
+    from joblib import Parallel, delayed
+
+    yield
+    with Parallel(n_jobs=-1, return_as="generator", max_nbytes=None) as parallel:
+        while unfinished := [i for i, p in enumerate(policies) if len(p.history) < p.config.episodes]:
+            advanced = parallel(delayed(_advance_in_worker)(policies[i]) for i in unfinished)
+            for policy, index in zip(advanced, unfinished, strict=True):
+                policies[index] = policy
+                yield
+
+
+def _advance_in_worker(policy: Policy) -> Policy:
+    with open_environment(policy.config, policy.predictor) as environment:
+        advance(policy, environment, WORKER_SECONDS)
+    return policy
+
+
+def _progress(policies: Sequence[Policy]) -> tuple[int, int, float | None]:
+    recent = np.concatenate([policy.history[-RECENT_EPISODES:, 2] for policy in policies])
+    done = sum(len(policy.history) for policy in policies)
+    return done, len(policies) * policies[0].config.episodes, recent.mean() if done else None
