@@ -15,6 +15,8 @@ LINED_UP_REWARD, DRIVING_REWARD, CAGED_REWARD = 0.1, 1.0, 10.0
 
 LINED_UP_WITHIN = 0.15
 """Image widths between the follower and the cage's centroid."""
+FACING_WITHIN = 0.5
+"""Radians between the guide's heading and the follower."""
 CAGE_MARGIN = 0.02
 """Metres inside the cage's edge, and frames in a row, that keep noise from ending an episode."""
 CAGED_FRAMES = 3
@@ -76,10 +78,9 @@ class Guidance(Task):
 
     def _drove_straight_on(self, start: Reading, cage_was: float, cage_is: float) -> bool:
         left, right = self.reading.left - start.left, self.reading.right - start.right
+        straight_on = abs(left - right) < (left + right) / 2 and abs(self.tracker.bearing) < FACING_WITHIN
         # Wheels can spin against a wall, so the camera must agree that the cage came closer.
-        return (
-            abs(left - right) < (left + right) / 2 and min(left, right, cage_was - cage_is) > self._stride / 4
-        )
+        return straight_on and min(left, right, cage_was - cage_is) > self._stride / 4
 
     def _is_caged(self, agent: Detection, cage: Detection) -> bool:
         if cage.distance - agent.distance > self._cage_reach:

@@ -1,0 +1,33 @@
+# Each target sets up all that it needs in .venv.
+
+PYTHON ?= python3
+BIN := .venv/bin
+SIDECARS := $(shell find tlrl_embedded -name '*.pxd')
+COMPILED := $(SIDECARS) $(wildcard $(SIDECARS:.pxd=.py)) \
+	$(shell find csrc firmware_bridge -name '*.pyx' -o -name '*.pxd' -o -name '*.[ch]')
+
+.PHONY: demo test lint build
+
+demo: build
+	$(BIN)/tlrl demo
+
+test: build
+	$(BIN)/pytest -q
+
+lint: build
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+build: .venv/installed
+	@$(MAKE) --silent .venv/built
+
+.venv/installed: pyproject.toml setup.py
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --disable-pip-version-check --editable ".[dev]"
+	@touch $@ .venv/built
+
+.venv/built: $(COMPILED)
+	$(BIN)/python setup.py -q build_ext --inplace
+	@touch $@
