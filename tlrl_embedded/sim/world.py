@@ -19,14 +19,19 @@ class World:
         self._record()
 
     def step(self, seconds: float) -> None:
+        robot, partner = self.robot.pose, self.partner.pose
+        robot_x, robot_y, partner_x, partner_y = robot.x, robot.y, partner.x, partner.y
         self.robot.move(seconds)
         self.partner.move(seconds)
-        self._keep_inside(self.robot.pose)
-        self._keep_inside(self.partner.pose)
+        self._keep_inside(robot)
+        self._keep_inside(partner)
         # Each gives way by half; then whichever a wall holds gives the rest back to the other.
-        if self._give_way(self.partner.pose, self.robot.pose, 0.5):
-            self._give_way(self.robot.pose, self.partner.pose, 1.0)
-            self._give_way(self.partner.pose, self.robot.pose, 1.0)
+        if self._give_way(partner, robot, 0.5):
+            self._give_way(robot, partner, 1.0)
+            self._give_way(partner, robot, 1.0)
+            if length(robot.x - partner.x, robot.y - partner.y) < 2 * self.radius - 1e-10:
+                # Walls hold both, so they are jammed.
+                robot.x, robot.y, partner.x, partner.y = robot_x, robot_y, partner_x, partner_y
         self.time += seconds
         self._record()
 
