@@ -27,6 +27,8 @@ class ControlLoop:
         self._deadline = 0.0
 
     def __enter__(self) -> Self:
+        # If entering fails, `__exit__` is never called.
+        self._robot.stop()
         self._deadline = self._clock.now()
         # Nothing was read since the last episode, so allow the first data a moment to arrive.
         patience = self._deadline + 2 * self._max_age
