@@ -83,11 +83,14 @@ class Guidance(Task):
         return straight_on and min(left, right, cage_was - cage_is) > self._stride / 4
 
     def _is_caged(self, agent: Detection, cage: Detection) -> bool:
+        # With only a corner in view, the cage's distance is that corner's and not the middle post's.
+        if not 0 < cage.x < 1:
+            return False
         if cage.distance - agent.distance > self._cage_reach:
             self._seen_outside = True
             return False
         # A follower that was left in the cage by the last episode has not been guided there.
-        if not self._seen_outside or not 0 < cage.x < 1:
+        if not self._seen_outside:
             return False
         # The follower's place relative to the middle post, with the first axis pointing into the wall.
         rotation = cage.rotation or 0.0
