@@ -1,0 +1,156 @@
+from contextlib import nullcontext
+from math import inf
+
+import numpy as np
+import pytest
+
+from tlrl_embedded.control.loop import ControlLoop
+from tlrl_embedded.learning.fixed import FixedAgent
+from tlrl_embedded.model.errors import RobotError
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.values import Command, Reading, Sighting
+from tlrl_embedded.runs.backends import Rig
+from tlrl_embedded.runs.robot_environment import RobotEnvironment
+from tlrl_embedded.tasks.task import Task
+
+
+class Bench:
+    """A robot, an eye, a clock and a backend. `fault` is raised by the call named `broken`."""
+
+    firmware = None
+
+    def __init__(self, broken=None, fault=None, broken_from=0.7):
+        self.time, self.driving, self.sent_at = 0.0, False, []
+        self.last_reading = self.last_frame = inf
+        self.data_from = 0.0
+        self.broken, self.fault, self.broken_from = broken, fault, broken_from
+
+    def called(self, name):
+        if name == self.broken and self.time >= self.broken_from:
+            raise self.fault
+
+    def stamp(self, last):
+        return min(self.time, last) if self.time >= self.data_from else -100.0
+
+    def read(self):
+        self.called("read")
+        return Reading(self.stamp(self.last_reading), 0, 0, 0, (0.3,) * 4, (), 7.4)
+
+    def look(self):
+        self.called("look")
+        return Sighting(self.stamp(self.last_frame) - 0.05, {})
+
+    def send(self, command):
+        self.driving = command.left != 0
+        self.sent_at.append(self.time)
+        self.called("send")
+        return command
+
+    def stop(self):
+        self.driving = False
+
+    def now(self):
+        return self.time
+
+    def wait_until(self, deadline):
+        self.called("wait_until")
+        self.time = max(self.time, deadline)
+
+    def rig(self, random):
+        return nullcontext(Rig(self, self, self, None))
+
+    def task(self):
+        called = self.called
+
+        class Drive(Task):
+            axes = layers = ()
+            time_limit = 2.0
+
+            def sense(self, reading, sighting):
+                called("sense")
+
+            def command(self, action):
+                called("command")
+                return Command(0.1, 0.1, 0)
+
+            def observe(self):
+                called("observe")
+                return ()
+
+            def judge(self):
+                called("judge")
+                return 0.0, False
+
+        return Drive
+
+    def loop(self):
+        return ControlLoop(self.task()(Profile(), None), self, self, self)
+
+    def play(self):
+        agent = FixedAgent(lambda _: self.called("agent") or 0)
+        return RobotEnvironment(self.task(), self, Profile(), None).play(agent, np.random.default_rng(0))
+
+
+def test_an_episode_ticks_at_the_cameras_rate_and_ends_stopped():
+    bench = Bench()
+    assert bench.play().steps == 4
+    assert bench.sent_at == pytest.approx(np.arange(60) / 30)
+    assert not bench.driving
+
+
+@pytest.mark.parametrize("fault", [RuntimeError, KeyboardInterrupt, SystemExit])
+@pytest.mark.parametrize(
+    "broken", ["read", "send", "look", "wait_until", "sense", "command", "observe", "judge", "agent"]
+)
+def test_any_exception_from_any_part_stops_the_motors(broken, fault):
+    bench = Bench(broken, fault)
+    with pytest.raises(fault):
+        bench.play()
+    assert bench.sent_at
+    assert not bench.driving
+
+
+def test_a_failed_primitive_stops_the_motors_even_if_the_caller_carries_on():
+    bench = Bench("look", OSError, broken_from=0.2)
+    with bench.loop() as loop:
+        with pytest.raises(OSError):  # noqa: PT011
+            loop.perform(0)
+        assert not bench.driving
+
+
+@pytest.mark.parametrize("broken", ["read", "look", "sense"])
+def test_failing_to_start_stops_motors_that_were_running(broken):
+    bench = Bench(broken, KeyboardInterrupt, broken_from=0)
+    bench.driving = True
+    with pytest.raises(KeyboardInterrupt):
+        bench.play()
+    assert not bench.driving
+
+
+@pytest.mark.parametrize(("last", "cause"), [("last_reading", "board"), ("last_frame", "camera")])
+def test_stale_data_stops_the_motors_within_a_tick_of_the_limit(last, cause):
+    bench = Bench()
+    setattr(bench, last, 0.6)
+    with pytest.raises(RobotError, match=f"the {cause} .* 0.25 s"):
+        bench.play()
+    assert 0.85 < bench.time <= 0.85 + 1 / 30
+    assert not bench.driving
+
+
+def test_the_robot_waits_for_its_first_data_but_not_for_ever():
+    late, silent = Bench(), Bench()
+    late.data_from, silent.data_from = 0.39, inf
+    late.play()
+    assert late.sent_at[0] == pytest.approx(0.4)
+    with pytest.raises(RobotError):
+        silent.play()
+    assert silent.time < 0.55
+    assert not silent.sent_at
+
+
+def test_an_overrun_does_not_cut_the_next_primitive_short():
+    bench = Bench()
+    with bench.loop() as loop:
+        bench.time += 0.2
+        loop.perform(0)
+    assert bench.time - 0.2 == pytest.approx(0.5, abs=0.034)
