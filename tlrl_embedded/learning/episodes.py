@@ -47,6 +47,8 @@ class Environment(ABC):
     actions: Sequence[str]
     firmware: str | None = None
     """The version that the board reports, if there is a board."""
+    time_limit: float | None = None
+    """Seconds of robot time after which an episode is truncated."""
 
     @abstractmethod
     def episode(self, random: np.random.Generator) -> AbstractContextManager[Episode]:
@@ -59,8 +61,8 @@ class Environment(ABC):
     def play(self, agent: Agent, random: np.random.Generator) -> Result:
         steps, total = 0, 0.0
         with self.episode(random) as episode:
-            action = agent.start(episode.start())
             try:
+                action = agent.start(episode.start())
                 while True:
                     observation, reward, terminated, truncated = episode.step(action)
                     steps, total = steps + 1, total + reward

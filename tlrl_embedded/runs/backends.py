@@ -11,6 +11,7 @@ from firmware_bridge.emulators.virtual_board import VirtualBoard
 from tlrl_embedded.control.clock import RealClock
 from tlrl_embedded.control.serial_robot import SerialRobot
 from tlrl_embedded.model.choices import Where
+from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.protocols import Clock, Eye, Robot
 from tlrl_embedded.runs.wiring import Wiring
@@ -104,4 +105,10 @@ def open_backend(
             CameraEye(profile, clock) as eye,
             SerialRobot(SerialTransport(profile.board.port, profile.board.baud), profile, clock) as robot,
         ):
-            yield HardwareBackend(Rig(robot, eye, clock, None), get_ready)
+            try:
+                yield HardwareBackend(Rig(robot, eye, clock, None), get_ready)
+            except RobotError as error:
+                if eye.error is None:
+                    raise
+                # The loop knows only that frames are late; the eye knows why.
+                raise RobotError(f"the robot has stopped for lack of frames: {eye.error}") from error

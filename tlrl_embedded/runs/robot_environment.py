@@ -54,13 +54,13 @@ class RobotEnvironment(Environment):
         self._backend = backend
         self._profile = profile
         self._predictor = predictor
-        self._time_limit = time_limit or task.time_limit
+        self.time_limit: float = time_limit or task.time_limit
 
     @contextmanager
     def episode(self, random: np.random.Generator) -> Iterator[RobotEpisode]:
         task = self._task(self._profile, self._predictor)
         with self._backend.rig(random) as rig, ControlLoop(task, rig.robot, rig.eye, rig.clock) as loop:
-            yield RobotEpisode(task, rig, loop, self._time_limit)
+            yield RobotEpisode(task, rig, loop, self.time_limit)
 
     def script(self, observation: Observation) -> int:
         return self._task.script(observation)

@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.methods import new_learner
 from tlrl_embedded.model.profile_file import load_profile
 from tlrl_embedded.runs.catalogue import open_environment
-from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.config import Config, Tuning
 from tlrl_embedded.runs.folder import RunFolder
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.predictor_training import train_predictor
@@ -36,13 +37,15 @@ def carried_over(policy: Policy) -> Config:
 
 
 def start_anew(config: Config) -> list[Policy]:
+    _check_tuning(config)
     policies = []
     for seed in config.seed_range:
         predictor = train_predictor(config.robot, seed)
         with open_environment(config.model_copy(update={"on": "sim"}), predictor) as environment:
             settings = config.tuning.for_learner()
             learner = new_learner(config.method, environment, seed, settings) if config.learns else None
-            policies.append(Policy(config, seed, tuple(environment.actions), predictor, learner))
+            resolved = _resolved(config, environment, learner)
+            policies.append(Policy(resolved, seed, tuple(environment.actions), predictor, learner))
     return policies
 
 
@@ -62,11 +65,25 @@ def start_from(source: Policy, config: Config) -> list[Policy]:
 
 def resume(policies: list[Policy], config: Config, folder: RunFolder) -> list[Policy]:
     _check_unchanged(policies[0].config, config, ("task", "method", "on", "seed", "seeds"), str(folder.path))
+    _check_tuning(config)
     policies[0].check_robot(config.robot)
     done = max(len(policy.history) for policy in policies)
     if config.episodes < done:
         raise ValueError(f"{folder.path} already has {done} episodes; --episodes is the total to reach")
     return [replace(policy, config=config, learner=_retuned(policy, config, None)) for policy in policies]
+
+
+def _resolved(config: Config, environment: Environment, learner: Learner | None) -> Config:
+    """With the method's and the task's defaults written in, so that the run's record is whole."""
+    values = {name: getattr(learner, name, None) for name in Tuning.model_fields}
+    return config.with_settings(values | {"time_limit": environment.time_limit})
+
+
+def _check_tuning(config: Config) -> None:
+    if not config.learns and (names := config.tuning.for_learner()):
+        raise ValueError(
+            f"the {config.method} method does not learn, so it has no {', '.join(names)} to --set"
+        )
 
 
 def _retuned(policy: Policy, config: Config, seed: int | None) -> Learner | None:

@@ -1,8 +1,10 @@
 """Trains one or many seeds into a run folder, with checkpoints."""
 
+import os
 import time
+import warnings
 from collections.abc import Generator, Sequence
-from contextlib import closing
+from contextlib import closing, nullcontext
 
 import numpy as np
 
@@ -11,6 +13,7 @@ from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.curve import draw_curve
 from tlrl_embedded.runs.folder import RunFolder
+from tlrl_embedded.runs.interrupts import children_deaf_to_ctrl_c, exit_with_parent, interrupt_postponed
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.watcher import Watcher
 
@@ -41,7 +44,8 @@ def train(policies: list[Policy], folder: RunFolder, watcher: Watcher, fresh: bo
                         # A long run's files take longer to write: keep that to a twentieth of the time.
                         checkpoint_at = started + max(CHECKPOINT_SECONDS, 20 * (time.monotonic() - started))
         finally:
-            folder.save(policies)
+            with interrupt_postponed():
+                folder.save(policies)
             draw_curve({config.method: [policy.history for policy in policies]}, config.task, folder.curve)
 
 
@@ -49,15 +53,17 @@ def advance(policy: Policy, environment: Environment, seconds: float) -> None:
     """Play whole episodes for about `seconds`. Each has its own stream, so a resumed run repeats exactly."""
     until = time.monotonic() + seconds
     results = []
-    try:
-        for episode in range(len(policy.history), policy.config.episodes):
-            random = np.random.default_rng([TRAINING_STREAM, policy.seed, episode])
-            agent = policy.learner or FixedAgent(policy.chooser(environment, random))
-            results.append(environment.play(agent, random))
-            if time.monotonic() >= until:
-                break
-    finally:
-        policy.history = np.vstack([policy.history, *results])
+    # Ctrl-C stops a real robot at once. A simulated one ends its episode, so as to learn no half of one.
+    with nullcontext() if policy.config.on == "hardware" else interrupt_postponed():
+        try:
+            for episode in range(len(policy.history), policy.config.episodes):
+                random = np.random.default_rng([TRAINING_STREAM, policy.seed, episode])
+                agent = policy.learner or FixedAgent(policy.chooser(environment, random))
+                results.append(environment.play(agent, random))
+                if time.monotonic() >= until:
+                    break
+        finally:
+            policy.history = np.vstack([policy.history, *results])
 
 
 def _rounds_here(policy: Policy, environment: Environment) -> Generator[None]:
@@ -71,9 +77,17 @@ def _rounds_in_workers(policies: list[Policy]) -> Generator[None]:
     from joblib import Parallel, delayed
 
     yield
-    with Parallel(n_jobs=-1, return_as="generator", max_nbytes=None) as parallel:
+    warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # Ctrl-C cancels them on purpose.
+    with Parallel(
+        n_jobs=-1,
+        return_as="generator",
+        max_nbytes=None,
+        initializer=exit_with_parent,
+        initargs=(os.getpid(),),
+    ) as parallel:
         while unfinished := [i for i, p in enumerate(policies) if len(p.history) < p.config.episodes]:
-            advanced = parallel(delayed(_advance_in_worker)(policies[i]) for i in unfinished)
+            with children_deaf_to_ctrl_c():
+                advanced = parallel(delayed(_advance_in_worker)(policies[i]) for i in unfinished)
             for policy, index in zip(advanced, unfinished, strict=True):
                 policies[index] = policy
                 yield

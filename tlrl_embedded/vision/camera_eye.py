@@ -28,7 +28,7 @@ class CameraEye:
         self._detected: tuple[MatLike, float] | None = None
         self._sighting = Sighting(float("-inf"), {})
         self.error: Exception | None = None
-        """Why frames stopped, if the source failed."""
+        """Why frames stopped, if the source failed or the video ended."""
 
     def __enter__(self) -> Self:
         self._thread.start()
@@ -64,6 +64,8 @@ class CameraEye:
                     self._newest = frame, self._clock.now()
                     self._answered.set()
                     frame, due = stream.read(), due + stream.period
+                if frame is None:
+                    raise EOFError(f"the video {self._camera.source} has ended")
         except Exception as error:
             self.error = error
         finally:
