@@ -1,0 +1,126 @@
+"""`--on hardware` itself: pyserial opens a pty to the real firmware, and a video is the camera."""
+
+import json
+import signal
+import threading
+from pathlib import Path
+
+import pytest
+
+from firmware_bridge.emulators.pty import Pty
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.runs.emulation import Emulation
+
+HARDWARE = "--on hardware --robot robot.toml"
+TRAIN = f"train guidance --method scripted {HARDWARE} --out run"
+
+# Runs tlrl, and reports each file opened or module imported between a drive command and the next stop.
+AUDITED = """
+import sys
+from tlrl_embedded.cli.main import main
+from tlrl_embedded.control.serial_robot import SerialRobot
+
+def noting(method, driving):
+    def call(*arguments):
+        SerialRobot.driving = driving
+        return method(*arguments)
+    return call
+
+def audit(event, details):
+    if SerialRobot.driving and event in ("open", "import"):
+        print("While driving:", event, details[0], file=sys.stderr)
+
+SerialRobot.driving = False
+SerialRobot.send, SerialRobot.stop = noting(SerialRobot.send, True), noting(SerialRobot.stop, False)
+sys.addaudithook(audit)
+main()
+"""
+
+
+class Bench(Pty):
+    """Watches the motor pins just before and just after the board takes the host's bytes."""
+
+    def __init__(self):
+        super().__init__()
+        self.emulation = Emulation(Profile())
+        self.turning = False
+        self.stops = []
+
+    def read(self):
+        self._watch("board")
+        return super().read()
+
+    def write(self, data):
+        self._watch("host")
+        super().write(data)
+
+    def _watch(self, cause):
+        turning = any(self.emulation.board.duty)
+        if self.turning and not turning:
+            self.stops.append(cause)
+        self.turning = turning
+
+
+@pytest.fixture
+def bench(write_video):
+    write_video("camera.avi", 300)
+    done = threading.Event()
+    with Bench() as bench:
+        Path("robot.toml").write_text(
+            f'board.port = "{bench.path}"\ncamera.source = "camera.avi"\n'
+            "safety = {command_timeout = 0.25, max_age = 1}"
+        )
+        thread = threading.Thread(target=bench.emulation.serve, args=(bench, done.is_set))
+        thread.start()
+        yield bench
+        done.set()
+        thread.join()
+
+
+@pytest.fixture
+def finish(bench, wait_for):
+    """Waits for the process, checks who last cut the motors, and returns its output."""
+
+    def wait(process, status, stopped_by):
+        output, errors = process.communicate(timeout=60)
+        assert process.returncode == status, errors
+        assert "Traceback" not in errors
+        assert "While driving" not in errors
+        wait_for(lambda: not bench.turning)
+        assert bench.stops[-1] == stopped_by
+        return output, errors
+
+    return wait
+
+
+def test_training_goes_on_from_a_simulated_policy(spawn, finish, trained, rows):
+    line = f"train guidance {HARDWARE} --episodes 2 --set time_limit=1 --set epsilon=1 --out run --from"
+    finish(spawn(line, trained / "policy.npz", python=("-c", AUDITED)), 0, "host")
+    assert [row["steps"] for row in rows("run")] == ["2", "2"]
+    assert all(float(row["seconds"]) >= 0.99 for row in rows("run"))
+
+
+def test_a_policy_runs(spawn, finish, trained):
+    process = spawn(f"run {HARDWARE} --episodes 1 --set time_limit=1 --json", trained / "policy.npz")
+    output, _ = finish(process, 0, "host")
+    assert json.loads(output)["mean_steps"] == 2
+
+
+def test_the_end_of_the_video_stops_the_robot_and_is_named(spawn, finish, write_video):
+    write_video("camera.avi", 10)
+    _, errors = finish(spawn(TRAIN, python=("-c", AUDITED)), 1, "host")
+    assert errors.endswith("camera.avi has ended\n")
+    assert Path("run/policy.npz").exists()
+
+
+@pytest.mark.parametrize(
+    ("number", "status", "stopped_by"), [(signal.SIGINT, 130, "host"), (signal.SIGKILL, -9, "board")]
+)
+def test_a_signal_stops_the_motors_in_mid_episode(
+    spawn, bench, finish, wait_for, rows, number, status, stopped_by
+):
+    process = spawn(TRAIN, python=("-c", AUDITED))
+    wait_for(lambda: bench.turning)
+    process.send_signal(number)
+    finish(process, status, stopped_by)
+    assert rows("run") == []
