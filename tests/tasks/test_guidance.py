@@ -64,24 +64,21 @@ def test_lining_up_needs_the_follower_before_the_cages_middle(show, agent, cage,
 )
 def test_driving_needs_wheels_and_camera_to_agree(show, left, right, closer, verdict):
     show(AGENT, CAGE)
-    assert show(AGENT, Detection(0.5, 0.8 - closer, 0.0), left=left, right=right) == verdict
+    assert show(AGENT, Detection(0.5, 0.8 - closer, 0.0), frames=15, left=left, right=right) == verdict
 
 
 def test_driving_must_start_lined_up(show):
     show(AGENT, CAGE)
     show(AGENT, None)
-    assert show(AGENT, Detection(0.5, 0.7, 0.0), left=0.1, right=0.1) == LINED_UP
+    assert show(AGENT, Detection(0.5, 0.7, 0.0), frames=15, left=0.1, right=0.1) == LINED_UP
 
 
 def test_driving_must_face_the_follower(show):
     show(AGENT, CAGE, neck=1.0)
-    assert show(AGENT, Detection(0.5, 0.7, 0.0), left=0.07, right=0.07, neck=1.0) == LINED_UP
+    assert show(AGENT, Detection(0.5, 0.7, 0.0), frames=15, left=0.07, right=0.07, neck=1.0) == LINED_UP
 
 
-@pytest.mark.parametrize(
-    "cage_distance",
-    [0.5, pytest.param(1.1, marks=pytest.mark.xfail(strict=True, reason="range noise passes for progress"))],
-)
+@pytest.mark.parametrize("cage_distance", [0.5, 0.8, 1.1])
 def test_a_snagged_robot_never_earns_the_driving_reward(
     make_scene, make_loop, trained_predictor, cage_distance
 ):

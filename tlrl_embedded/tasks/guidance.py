@@ -1,6 +1,7 @@
 """Guidance: herd the follower into the cage. Every reward is judged from the camera."""
 
 import math
+from collections import deque
 from collections.abc import Sequence
 
 from tlrl_embedded.learning.predictor import Predictor, View
@@ -17,6 +18,8 @@ LINED_UP_WITHIN = 0.15
 """Image widths between the follower and the cage's centroid."""
 FACING_WITHIN = 0.5
 """Radians between the guide's heading and the follower."""
+RANGE_FRAMES, RANGE_DOUBT = 5, 0.035
+"""The cage's range is a mean over these frames. Its error is below this many times its square."""
 CAGE_MARGIN = 0.02
 """Metres inside the cage's edge, and frames in a row, that keep noise from ending an episode."""
 CAGED_FRAMES = 3
@@ -35,6 +38,7 @@ class Guidance(Task):
         self._last_view: View | None = None
         self._lined_up_at: tuple[Reading, float] | None = None
         self._cage_reach = math.hypot(profile.arena.cage_depth, profile.arena.cage_width / 2)
+        self._cage_ranges: deque[float] = deque(maxlen=RANGE_FRAMES)
         self._seen_outside = False
         self._caged_frames = 0
         self._frame_time = -math.inf
@@ -44,6 +48,10 @@ class Guidance(Task):
         if sighting.time != self._frame_time:
             self._frame_time = sighting.time
             agent, cage = self.tracker.seen, sighting.objects.get("cage")
+            if cage is not None and 0 < cage.x < 1:
+                self._cage_ranges.append(cage.distance)
+            else:
+                self._cage_ranges.clear()
             caged = agent is not None and cage is not None and self._is_caged(agent, cage)
             self._caged_frames = self._caged_frames + 1 if caged else 0
 
@@ -61,10 +69,11 @@ class Guidance(Task):
             return CAGED_REWARD, True
         start, self._lined_up_at = self._lined_up_at, None
         agent, cage = self.tracker.seen, self.sighting.objects.get("cage")
-        if agent is None or cage is None or not 0 < cage.x < 1 or abs(agent.x - cage.x) > LINED_UP_WITHIN:
+        if agent is None or cage is None or not self._cage_ranges or abs(agent.x - cage.x) > LINED_UP_WITHIN:
             return 0.0, False
-        self._lined_up_at = self.reading, cage.distance
-        if start is not None and self._drove_straight_on(*start, cage.distance):
+        cage_range = sum(self._cage_ranges) / len(self._cage_ranges)
+        self._lined_up_at = self.reading, cage_range
+        if start is not None and self._drove_straight_on(*start, cage_range):
             return DRIVING_REWARD, False
         return LINED_UP_REWARD, False
 
@@ -80,7 +89,8 @@ class Guidance(Task):
         left, right = self.reading.left - start.left, self.reading.right - start.right
         straight_on = abs(left - right) < (left + right) / 2 and abs(self.tracker.bearing) < FACING_WITHIN
         # Wheels can spin against a wall, so the camera must agree that the cage came closer.
-        return straight_on and min(left, right, cage_was - cage_is) > self._stride / 4
+        enough = max(self._stride / 4, RANGE_DOUBT * cage_is * cage_is)
+        return straight_on and min(left, right, cage_was - cage_is) > enough
 
     def _is_caged(self, agent: Detection, cage: Detection) -> bool:
         # With only a corner in view, the cage's distance is that corner's and not the middle post's.
