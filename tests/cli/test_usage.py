@@ -5,13 +5,13 @@ import pytest
 TRAIN = "train guidance --out run"
 
 
-def test_help_imports_nothing_heavy_but_the_learners_numpy(spawn):
+def test_help_imports_nothing_heavy(spawn):
     process = spawn("train --help", python=("-X", "importtime", "-m", "tlrl_embedded"))
     text, log = process.communicate(timeout=60)
     imported = {line.split("|")[-1].strip() for line in log.splitlines()}
     assert "--resume" in text
     assert "click" in imported
-    assert not imported & {"cv2", "matplotlib", "pydantic", "rich", "serial", "joblib"}
+    assert not imported & {"numpy", "cv2", "matplotlib", "pydantic", "rich", "serial", "joblib"}
 
 
 @pytest.mark.parametrize(

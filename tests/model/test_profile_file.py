@@ -56,6 +56,9 @@ def test_a_file_from_any_editor_loads(load, mark, newline):
         ("[arena]\ncage_depth = 0.5", "cage must fit"),
         ("[wheels", "not TOML"),
         ("[wheels]".encode("utf-16"), "UTF-8"),
+        ("wheels.track = 90", "lengths are in metres"),
+        ("wheels.track = true", "track cannot be true or false"),
+        ("camera.source = ''", "camera.source"),
         pytest.param("#" * (2**20 + 1), "too large", id="huge"),
     ],
 )

@@ -6,10 +6,18 @@ Lengths are in metres and times in seconds; keys that end in `_deg` are in degre
 import math
 from typing import Annotated, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
 from tlrl_embedded.model.settings import Settings
 
+
+def _in_metres(length: float) -> float:
+    if length >= 2:
+        raise ValueError(f"{length:g} is too large: lengths are in metres")
+    return length
+
+
+Length = Annotated[PositiveFloat, AfterValidator(_in_metres)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Bearing = Annotated[float, Field(ge=-180, le=180)]
 Hue = Annotated[float, Field(ge=0, le=360)]
@@ -19,11 +27,11 @@ MAX_ANALOG_SENSORS = 7
 
 
 class Body(Settings):
-    radius: PositiveFloat = 0.05
+    radius: Length = 0.05
 
 
 class Wheels(Settings):
-    track: PositiveFloat = 0.09
+    track: Length = 0.09
     """The distance between the wheels."""
     ticks_per_metre: PositiveFloat = 7000.0
     top_speed: PositiveFloat = 0.35
@@ -63,7 +71,7 @@ class Infrared(Settings):
     beam_deg: float = Field(default=30.0, ge=0, le=90)
     reach: PositiveFloat = 0.3
     gain: PositiveFloat = 20.0
-    shift: PositiveFloat = 0.025
+    shift: Length = 0.025
     noise: NonNegativeFloat = 4.0
     """Standard deviation in counts."""
 
@@ -72,7 +80,7 @@ class Beacon(Settings):
     """The guide's IR lamp, and the follower's receivers, evenly spaced with the first facing ahead."""
 
     receivers: int = Field(default=3, ge=3)
-    saturation_distance: PositiveFloat = 0.1
+    saturation_distance: Length = 0.1
     """The distance between centres at which a receiver that faces the lamp reads full scale."""
     noise: NonNegativeFloat = 0.002
     """Standard deviation as a share of full scale."""
@@ -87,7 +95,7 @@ class Battery(Settings):
 class Camera(Settings):
     """A level camera on the neck's axis, which is the body's centre."""
 
-    source: int | str = 0
+    source: int | Annotated[str, Field(min_length=1)] = 0
     """A camera's index or device path, or a video file."""
     width: int = Field(default=320, ge=64, le=4096)
     height: int = Field(default=240, ge=48, le=4096)
@@ -97,7 +105,7 @@ class Camera(Settings):
     """Frames a second, and so the control loop's ticks a second."""
     latency: float = Field(default=0.05, ge=0, le=0.5)
     """From exposure until the frame arrives."""
-    elevation: PositiveFloat = 0.10
+    elevation: Length = 0.10
     """The lens's height above the floor."""
     noise: NonNegativeFloat = 4.0
     """Standard deviation in grey levels."""
@@ -111,18 +119,18 @@ class Camera(Settings):
 class Collar(Settings):
     """The follower's marker: a cylinder in four upright colour bands, on top of its body."""
 
-    diameter: PositiveFloat = 0.07
-    bottom: PositiveFloat = 0.06
-    height: PositiveFloat = 0.04
+    diameter: Length = 0.07
+    bottom: Length = 0.06
+    height: Length = 0.04
 
 
 class Posts(Settings):
     """Three cylinders on the wall behind the cage: one at each corner and one in the middle."""
 
-    diameter: PositiveFloat = 0.04
-    bottom: PositiveFloat = 0.11
+    diameter: Length = 0.04
+    bottom: Length = 0.11
     """Where the coloured part starts. Above the lens and the collar, the follower cannot hide it."""
-    height: PositiveFloat = 0.08
+    height: Length = 0.08
 
 
 class Colours(Settings):
@@ -150,7 +158,7 @@ class Arena(Settings):
 
 class Follower(Settings):
     speed: NonNegativeFloat = 0.08
-    instruction_distance: PositiveFloat = 0.15
+    instruction_distance: Length = 0.15
     """The gap between the bodies within which it takes the guide's instruction."""
     push: NonNegativeFloat = 2.0
     """The instruction's strength, where the pull to the centre is at most 1. Less is harder."""
@@ -168,7 +176,7 @@ class Board(Settings):
 class Safety(Settings):
     max_speed: PositiveFloat = 0.25
     """No wheel is driven faster."""
-    stop_distance: PositiveFloat = 0.04
+    stop_distance: Length = 0.04
     """The IR range at which the robot stops moving toward an obstacle."""
     command_timeout: float = Field(default=0.2, ge=0.05, le=0.25)
     """The board stops the motors by itself after this long without a command."""

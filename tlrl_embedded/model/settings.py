@@ -37,12 +37,14 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _keys_are_known(cls, values: Any) -> Any:
-        for key in values if isinstance(values, dict) else ():
+    def _no_slips_of_the_pen(cls, values: Any) -> Any:
+        for key, value in values.items() if isinstance(values, dict) else ():
             if key not in cls.model_fields:
                 close = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
                 hint = (
                     f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(cls.model_fields)}"
                 )
                 raise ValueError(f"unknown key {key!r} ({hint})")
+            if isinstance(value, bool) and cls.model_fields[key].annotation is not bool:
+                raise ValueError(f"{key} cannot be true or false")
         return values
