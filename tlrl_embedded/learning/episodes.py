@@ -8,6 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from tlrl_embedded.learning.spaces import Axis, Layer
+from tlrl_embedded.learning.symmetry import Symmetry
 
 Observation = Sequence[float]
 
@@ -44,6 +45,10 @@ class Result(NamedTuple):
 class Environment(ABC):
     axes: Sequence[Axis]
     layers: Sequence[Layer]
+    efficient_layers: Sequence[Layer] | None = None
+    """The layers for the efficient method. With None it lays out its own."""
+    symmetry: Symmetry | None = None
+    gamma: float = 0.9
     actions: Sequence[str]
     firmware: str | None = None
     """The version that the board reports, if there is a board."""

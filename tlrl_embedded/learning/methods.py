@@ -11,4 +11,5 @@ _LAYERS = {"two-layer": slice(None), "sarsa1": slice(1), "sarsa2": slice(-1, Non
 
 def new_learner(method: str, environment: Environment, seed: int, settings: Mapping[str, float]) -> Learner:
     layers = environment.layers[_LAYERS[method]]
+    settings = {"gamma": environment.gamma, **settings}
     return Learner(environment.axes, layers, len(environment.actions), seed=seed, **settings)

@@ -16,7 +16,8 @@ MAX_WEIGHT = 1000
 class Axis:
     """One number of an observation, cut into equal bins. Values outside the range fall in the edge bins.
 
-    A value equal to `unseen` gets a bin of its own.
+    A value equal to `unseen` gets a bin of its own. A `discrete` axis holds labels, one on the lower edge
+    of each bin, so automatic layers never merge its bins.
     """
 
     name: str
@@ -24,6 +25,7 @@ class Axis:
     high: float
     bins: int
     unseen: float | None = None
+    discrete: bool = False
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name:

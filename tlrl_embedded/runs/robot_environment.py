@@ -49,6 +49,8 @@ class RobotEnvironment(Environment):
         time_limit: float | None = None,
     ) -> None:
         self.axes, self.layers, self.actions = task.axes, task.layers, task.actions
+        self.efficient_layers = task.efficient_layers or task.layers
+        self.symmetry, self.gamma = task.symmetry, task.gamma
         self.firmware = backend.firmware
         self._task = task
         self._backend = backend

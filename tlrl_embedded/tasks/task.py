@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from tlrl_embedded.learning.predictor import Predictor, View
 from tlrl_embedded.learning.spaces import Axis, Layer
+from tlrl_embedded.learning.symmetry import Symmetry
 from tlrl_embedded.model.geometry import bearing_of
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading, Sighting
@@ -23,6 +24,10 @@ class Task(ABC):
     axes: ClassVar[Sequence[Axis]]
     layers: ClassVar[Sequence[Layer]]
     """From the smallest to the largest: RL-ST first, RL-MT last."""
+    efficient_layers: ClassVar[Sequence[Layer] | None] = None
+    """Other layers for the efficient method, if `layers` do not suit it."""
+    symmetry: ClassVar[Symmetry | None] = None
+    gamma: ClassVar[float] = 0.9
     actions: ClassVar[Sequence[str]] = PRIMITIVES
     primitive_time: ClassVar[float] = 0.5
     time_limit: ClassVar[float] = 60.0
