@@ -148,6 +148,15 @@ def test_the_robot_waits_for_its_first_data_but_not_for_ever():
     assert not silent.sent_at
 
 
+def test_planning_follows_each_first_command_and_the_final_stop():
+    bench, planned = Bench(), []
+    agent = FixedAgent(lambda _: 0)
+    agent.plan = lambda: planned.append((bench.time, len(bench.sent_at), bench.driving))
+    RobotEnvironment(bench.task(), bench, Profile(), None).play(agent, np.random.default_rng(0))
+    during = [(pytest.approx(step / 2), 15 * step + 1, True) for step in range(4)]
+    assert planned == [*during, (pytest.approx(2), 60, False)]
+
+
 def test_an_overrun_does_not_cut_the_next_primitive_short():
     bench = Bench()
     with bench.loop() as loop:

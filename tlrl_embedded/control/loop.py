@@ -1,5 +1,6 @@
 """The one control loop: sense, let the task command, apply the reflex, drive, wait for the next tick."""
 
+from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
@@ -42,11 +43,16 @@ class ControlLoop:
     ) -> None:
         self._robot.stop()
 
-    def perform(self, action: int) -> None:
-        """Run one primitive. The wheels are still turning on return, so decide the next one promptly."""
+    def perform(self, action: int, meanwhile: Callable[[], None] | None = None) -> None:
+        """Run one primitive. The wheels are still turning on return, so decide the next one promptly.
+
+        `meanwhile` is called once the first command has gone out, in time that would be spent waiting.
+        """
         try:
-            for _ in range(self._primitive_ticks):
+            for tick in range(self._primitive_ticks):
                 self._robot.send(self._reflex.apply(self._task.command(action), self._reading))
+                if tick == 0 and meanwhile is not None:
+                    meanwhile()
                 self._wait()
                 self._sense()
         except BaseException:

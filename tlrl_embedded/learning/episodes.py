@@ -1,16 +1,20 @@
 """How any agent plays an episode of any environment."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from typing import NamedTuple, Protocol
 
 import numpy as np
+from numpy.typing import NDArray
 
+from tlrl_embedded.learning.fixed import RandomAgent
 from tlrl_embedded.learning.spaces import Axis, Layer
 from tlrl_embedded.learning.symmetry import Symmetry
 
 Observation = Sequence[float]
+Outcome = tuple[Observation, float, bool, bool]
+"""The next observation, the reward, and whether the episode has terminated or been truncated."""
 
 
 class Agent(Protocol):
@@ -18,6 +22,7 @@ class Agent(Protocol):
 
     def start(self, observation: Observation) -> int: ...
     def step(self, reward: float, observation: Observation) -> int: ...
+    def plan(self) -> None: ...
     def terminate(self, reward: float) -> None: ...
     def truncate(self, reward: float, observation: Observation) -> None: ...
     def abandon(self) -> None: ...
@@ -25,10 +30,7 @@ class Agent(Protocol):
 
 class Episode(Protocol):
     def start(self) -> Observation: ...
-
-    def step(self, action: int) -> tuple[Observation, float, bool, bool]:
-        """The next observation, the reward, and whether the episode has terminated or been truncated."""
-
+    def step(self, action: int) -> Outcome: ...
     def succeeded(self) -> bool: ...
 
     def seconds(self) -> float:
@@ -54,6 +56,8 @@ class Environment(ABC):
     """The version that the board reports, if there is a board."""
     time_limit: float | None = None
     """Seconds of robot time after which an episode is truncated."""
+    releases_gil: bool = False
+    """Whether `play_many` is a native loop: it then gets large batches, and seeds run in threads."""
 
     @abstractmethod
     def episode(self, random: np.random.Generator) -> AbstractContextManager[Episode]:
@@ -63,13 +67,22 @@ class Environment(ABC):
     def script(self, observation: Observation) -> int:
         """The hand-written policy's action."""
 
+    def play_many(self, agent: Agent, stream: int, seed: int, episodes: range) -> NDArray[np.float64]:
+        """A Result's row for each episode. Each has its own random numbers, so batching changes nothing."""
+        results = [self.play(agent, np.random.default_rng([stream, seed, number])) for number in episodes]
+        return np.array(results, dtype=float).reshape(-1, len(Result._fields))
+
     def play(self, agent: Agent, random: np.random.Generator) -> Result:
+        """The agent plans once while each action is carried out, and once more when the motors are off."""
+        if isinstance(agent, RandomAgent):
+            agent.random = random
+        plan = getattr(agent, "plan", lambda: None)
         steps, total = 0, 0.0
         with self.episode(random) as episode:
             try:
                 action = agent.start(episode.start())
                 while True:
-                    observation, reward, terminated, truncated = episode.step(action)
+                    observation, reward, terminated, truncated = self._perform(episode, action, plan)
                     steps, total = steps + 1, total + reward
                     if terminated or truncated:
                         break
@@ -81,4 +94,10 @@ class Environment(ABC):
             except BaseException:
                 agent.abandon()
                 raise
-            return Result(steps, total, episode.succeeded(), episode.seconds())
+            result = Result(steps, total, episode.succeeded(), episode.seconds())
+        plan()
+        return result
+
+    def _perform(self, episode: Episode, action: int, meanwhile: Callable[[], None]) -> Outcome:
+        meanwhile()
+        return episode.step(action)

@@ -1,20 +1,29 @@
-"""An agent that acts without learning."""
+"""Agents that act without learning."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
-from tlrl_embedded.learning.episodes import Observation
+import numpy as np
 
 
 class FixedAgent:
-    def __init__(self, choose: Callable[[Observation], int]) -> None:
-        self._choose = choose
+    def __init__(self, choose: Callable[[Sequence[float]], int]) -> None:
+        self.choose = choose
 
-    def start(self, observation: Observation) -> int:
-        return self._choose(observation)
+    def start(self, observation: Sequence[float]) -> int:
+        return self.choose(observation)
 
-    def step(self, reward: float, observation: Observation) -> int:
-        return self._choose(observation)
+    def step(self, reward: float, observation: Sequence[float]) -> int:
+        return self.choose(observation)
 
+    def plan(self) -> None: ...
     def terminate(self, reward: float) -> None: ...
-    def truncate(self, reward: float, observation: Observation) -> None: ...
+    def truncate(self, reward: float, observation: Sequence[float]) -> None: ...
     def abandon(self) -> None: ...
+
+
+class RandomAgent(FixedAgent):
+    random: np.random.Generator
+    """Set to each episode's own stream, so that a resumed run repeats exactly."""
+
+    def __init__(self, actions: int) -> None:
+        super().__init__(lambda _: int(self.random.random() * actions))

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tlrl_embedded.learning.episodes import Result
-from tlrl_embedded.learning.fixed import FixedAgent
+from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.policy import Policy
@@ -24,14 +24,14 @@ class Summary(NamedTuple):
 
 def evaluate(policy: Policy, config: Config, watcher: Watcher) -> Summary:
     policy.check_robot(config.robot)
-    results: list[Result] = []
-    successes = 0
+    done, totals = 0, np.zeros(len(Result._fields))
     with open_environment(config, policy.predictor, watcher.get_ready) as environment:
         policy.check_task(environment)
-        for episode in range(config.episodes):
-            random = np.random.default_rng([EVALUATION_STREAM, config.seed, episode])
-            results.append(environment.play(FixedAgent(policy.chooser(environment, random)), random))
-            successes += results[-1].success
-            watcher.progress(len(results), config.episodes, successes / len(results))
-    steps, reward, success, _ = np.mean(results, axis=0).tolist()
-    return Summary(len(results), success, steps, reward)
+        agent = policy.fixed_agent(environment)
+        for rows in play_in_batches(
+            environment, agent, EVALUATION_STREAM, config.seed, range(config.episodes)
+        ):
+            done, totals = done + len(rows), totals + rows.sum(axis=0)
+            watcher.progress(done, config.episodes, totals[2] / done)
+    steps, reward, success, _ = (totals / done).tolist()
+    return Summary(done, success, steps, reward)

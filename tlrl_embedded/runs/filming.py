@@ -21,9 +21,9 @@ def film(policy: Policy, episodes: int, path: Path) -> None:
     task, scene = find_task(policy.config.task)
     environment = RobotEnvironment(task, VirtualBackend(profile, scene), profile, policy.predictor)
     animation = Animation(profile)
+    choose = policy.fixed_agent(environment).choose
     for number in range(episodes):
         random = np.random.default_rng([EVALUATION_STREAM, policy.seed, number])
-        choose = policy.chooser(environment, random)
         animation.new_episode()
         with environment.episode(random) as episode:
             eye = episode.rig.eye

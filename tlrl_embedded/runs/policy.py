@@ -1,6 +1,5 @@
 """A policy: one seed's learner, with all that running or resuming it needs."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -9,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tlrl_embedded.learning.archive import Archive, read_archive, write_archive
-from tlrl_embedded.learning.episodes import Environment, Observation, Result
+from tlrl_embedded.learning.episodes import Environment, Result
+from tlrl_embedded.learning.fixed import FixedAgent, RandomAgent
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.profile import Profile
@@ -64,13 +64,13 @@ class Policy:
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is damaged: {error}") from error
 
-    def chooser(self, environment: Environment, random: np.random.Generator) -> Callable[[Observation], int]:
+    def fixed_agent(self, environment: Environment) -> FixedAgent:
         """How it acts when it is not learning."""
         if self.learner is not None:
-            return self.learner.act
+            return FixedAgent(self.learner.act)
         if self.config.method == "scripted":
-            return environment.script
-        return lambda _: int(random.random() * len(self.actions))
+            return FixedAgent(environment.script)
+        return RandomAgent(len(self.actions))
 
     def check_task(self, environment: Environment) -> None:
         if self.actions != tuple(environment.actions):

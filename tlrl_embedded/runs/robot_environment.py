@@ -1,12 +1,12 @@
 """A robot task on a backend, as an Environment."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
 from tlrl_embedded.control.loop import ControlLoop
-from tlrl_embedded.learning.episodes import Environment, Observation
+from tlrl_embedded.learning.episodes import Environment, Episode, Observation, Outcome
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends import Backend, Rig
@@ -25,8 +25,8 @@ class RobotEpisode:
     def start(self) -> Observation:
         return self.task.observe()
 
-    def step(self, action: int) -> tuple[Observation, float, bool, bool]:
-        self._loop.perform(action)
+    def step(self, action: int, meanwhile: Callable[[], None] | None = None) -> Outcome:
+        self._loop.perform(action, meanwhile)
         self._steps_left -= 1
         reward, self._achieved = self.task.judge()
         return self.task.observe(), reward, self._achieved, self._steps_left <= 0 and not self._achieved
@@ -66,3 +66,7 @@ class RobotEnvironment(Environment):
 
     def script(self, observation: Observation) -> int:
         return self._task.script(observation)
+
+    def _perform(self, episode: Episode, action: int, meanwhile: Callable[[], None]) -> Outcome:
+        assert isinstance(episode, RobotEpisode)
+        return episode.step(action, meanwhile)

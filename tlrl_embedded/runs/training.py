@@ -4,12 +4,14 @@ import os
 import time
 import warnings
 from collections.abc import Generator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
+from functools import partial
 
 import numpy as np
 
 from tlrl_embedded.learning.episodes import Environment
-from tlrl_embedded.learning.fixed import FixedAgent
+from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.curve import draw_curve
 from tlrl_embedded.runs.folder import RunFolder
@@ -30,9 +32,12 @@ def train(policies: list[Policy], folder: RunFolder, watcher: Watcher, fresh: bo
         for policy in policies:
             policy.check_task(environment)
         folder.begin(config, environment.firmware, fresh)
-        rounds = (
-            _rounds_here(policies[0], environment) if len(policies) == 1 else _rounds_in_workers(policies)
-        )
+        if len(policies) == 1:
+            rounds = _rounds_here(policies[0], environment)
+        elif environment.releases_gil:
+            rounds = _rounds_in_threads(policies, environment)
+        else:
+            rounds = _rounds_in_workers(policies)
         checkpoint_at = 0.0
         try:
             with closing(rounds):
@@ -52,25 +57,36 @@ def train(policies: list[Policy], folder: RunFolder, watcher: Watcher, fresh: bo
 def advance(policy: Policy, environment: Environment, seconds: float) -> None:
     """Play whole episodes for about `seconds`. Each has its own stream, so a resumed run repeats exactly."""
     until = time.monotonic() + seconds
-    results = []
-    # Ctrl-C stops a real robot at once. A simulated one ends its episode, so as to learn no half of one.
-    with nullcontext() if policy.config.on == "hardware" else interrupt_postponed():
-        try:
-            for episode in range(len(policy.history), policy.config.episodes):
-                random = np.random.default_rng([TRAINING_STREAM, policy.seed, episode])
-                agent = policy.learner or FixedAgent(policy.chooser(environment, random))
-                results.append(environment.play(agent, random))
-                if time.monotonic() >= until:
-                    break
-        finally:
-            policy.history = np.vstack([policy.history, *results])
+    agent = policy.learner or policy.fixed_agent(environment)
+    remaining = range(len(policy.history), policy.config.episodes)
+    batches = [policy.history]
+    try:
+        for rows in play_in_batches(environment, agent, TRAINING_STREAM, policy.seed, remaining):
+            batches.append(rows)
+            if time.monotonic() >= until:
+                break
+    finally:
+        policy.history = np.concatenate(batches)
 
 
 def _rounds_here(policy: Policy, environment: Environment) -> Generator[None]:
     yield
     while len(policy.history) < policy.config.episodes:
-        advance(policy, environment, REPORT_SECONDS)
+        # Ctrl-C stops a real robot at once. A simulated one ends its episode, so as to learn no half of one.
+        with nullcontext() if policy.config.on == "hardware" else interrupt_postponed():
+            advance(policy, environment, REPORT_SECONDS)
         yield
+
+
+def _rounds_in_threads(policies: list[Policy], environment: Environment) -> Generator[None]:
+    """No thread is at work at a yield, so a checkpoint never meets a learner that is ahead of its history."""
+    yield
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        while unfinished := [p for p in policies if len(p.history) < p.config.episodes]:
+            share = WORKER_SECONDS * min(1, (os.cpu_count() or 1) / len(unfinished))
+            with interrupt_postponed():
+                list(pool.map(partial(advance, environment=environment, seconds=share), unfinished))
+            yield
 
 
 def _rounds_in_workers(policies: list[Policy]) -> Generator[None]:
@@ -94,7 +110,7 @@ def _rounds_in_workers(policies: list[Policy]) -> Generator[None]:
 
 
 def _advance_in_worker(policy: Policy) -> Policy:
-    with open_environment(policy.config, policy.predictor) as environment:
+    with open_environment(policy.config, policy.predictor) as environment, interrupt_postponed():
         advance(policy, environment, WORKER_SECONDS)
     return policy
 
