@@ -1,5 +1,5 @@
 # cython: binding=False, embedsignature=True, embedsignature.format=clinic, auto_pickle=False, cdivision=True
-"""The Python face of the kernels: owns their memory and checks what each call is given."""
+"""The Python face of the kernels: checks what each call is given."""
 
 from collections.abc import Sequence
 from operator import index
@@ -7,168 +7,241 @@ from reprlib import repr as brief
 
 import numpy as np
 
-cimport numpy as cnp
-from libc.math cimport NAN, isfinite
-from libc.stdint cimport int32_t, uint64_t
+from tlrl_embedded._core.kernel import MAX_VALUE
 
-cimport sarsa
+cimport numpy as cnp
+from libc.math cimport isfinite
+from libc.stdint cimport int32_t, uint64_t
+from libc.string cimport memcpy
+
 from arguments cimport as_double, copy_finite
-from mesh cimport Axis, Dimension, Mesh, Position, locate
+from episodes cimport Result, play_greedily, play_learning
+from mesh cimport locate
 from rng cimport Rng, spawn
-from sarsa cimport NO_ACTION, Sarsa, State
 from selection cimport greedy
+from tlrl_embedded._core.kernel cimport NO_ACTION, Kernel
+from tlrl_embedded._core.world cimport NativeWorld
 
 cnp.import_array()
 
-# Far enough below the largest double that the most layers, at the largest weight, cannot overflow.
-MAX_VALUE = 1e300
-
 
 cdef class CoreLearner:
-    """Trusts its constructor's arguments: `tlrl_embedded.Learner` checks them and lays out the meshes."""
+    """Trusts its constructor's arguments: `tlrl_embedded.Learner` checks them and builds the kernel."""
 
-    cdef Sarsa sarsa
-    cdef Rng act_rng  # apart from the learner's stream, so that acting never changes what is learned
+    cdef Kernel kernel
+    cdef bint ready        # false until __init__ has run, and while `_play` has released the GIL
+    cdef Rng act_rng       # apart from the kernel's stream, so that acting never changes what is learned
     cdef tuple axis_names
-    cdef list blocks  # keeps alive all that the structs point to
-
-    def __init__(
-        self, axes, meshes, double[::1] entries, int32_t actions, gamma, epsilon, optimism, uint64_t seed
-    ):
-        self.blocks = [entries]
-        self.build_grid(axes, meshes)
-        self.build_tables(meshes, &entries[0], actions, optimism)
-        self.sarsa.gamma = gamma
-        self.sarsa.epsilon = epsilon
-        self.sarsa.action = NO_ACTION
-        self.sarsa.current = self.new_state()
-        self.sarsa.arrived = self.new_state()
-        self.sarsa.values = <double*>self.allocate(actions * sizeof(double))
-        self._seed(seed)
-        self.axis_names = tuple([axis.name for axis in axes])
+    cdef Py_ssize_t axis_count
+    cdef double* current   # the observation at which the open episode's action was chosen
+    cdef double* arrived   # the observation of this call
+    cdef double* following # and its second one
 
     def __cinit__(self):
-        # Until __init__ has run, no observation fits and no episode is open.
-        self.sarsa.grid.axis_count = -1
-        self.sarsa.action = NO_ACTION
+        self.axis_count = -1  # until __init__ has run, no observation fits
+
+    def __init__(self, axes, Kernel kernel not None, uint64_t seed):
+        if self.kernel is not None:
+            self.require_ready()
+        self.axis_names = tuple([axis.name for axis in axes])
+        self.kernel, self.axis_count = kernel, len(axes)
+        self.current = <double*>kernel.allocate(self.axis_count * sizeof(double))
+        self.arrived = <double*>kernel.allocate(self.axis_count * sizeof(double))
+        self.following = <double*>kernel.allocate(self.axis_count * sizeof(double))
+        self.ready = True
+        self._seed(seed)
 
     def start(self, observation):
         """Begins an episode and returns its first action."""
         self.receive(observation)
-        if self.sarsa.action != NO_ACTION:
-            raise RuntimeError("start() during an episode: end it with terminate(), truncate() or abandon()")
-        sarsa.start(&self.sarsa)
-        return self.sarsa.action
+        self.require_no_episode()
+        self.kernel.start(self.arrived)
+        return self.advance()
 
     def step(self, reward, observation):
         """Learns from the last action's reward and returns the next action."""
-        self.checked_step(reward, observation)
-        return self.sarsa.action
+        cdef double amount = finite_reward(reward)
+        self.receive(observation)
+        self.require_episode()
+        if not self.kernel.step(amount, self.arrived):
+            raise overflow(amount)
+        return self.advance()
 
     def terminate(self, reward):
         """Ends an episode that reached its end: nothing follows `reward`."""
         cdef double amount = finite_reward(reward)
         self.require_episode()
-        if not sarsa.terminate(&self.sarsa, amount):
+        if not self.kernel.terminate(amount):
             raise overflow(amount)
 
     def truncate(self, reward, observation):
         """Ends an episode that was cut short: learns as `step` does, from the value of `observation`."""
-        self.checked_step(reward, observation)
-        self.sarsa.action = NO_ACTION
+        cdef double amount = finite_reward(reward)
+        self.receive(observation)
+        self.require_episode()
+        if not self.kernel.truncate(amount, self.arrived):
+            raise overflow(amount)
 
     def abandon(self):
         """Ends the episode, if there is one, with no update."""
-        self.sarsa.action = NO_ACTION
+        self.require_ready()
+        self.kernel.abandon()
+
+    def plan(self):
+        """Does now the planning that is owed, so that the next decision need not wait for it."""
+        self.require_ready()
+        self.kernel.plan()
 
     def act(self, observation):
         """Returns a greedy action. Neither the episode nor later learning is affected."""
-        self.receive(observation)
-        sarsa.evaluate(&self.sarsa)
-        return greedy(self.sarsa.values, self.sarsa.tables.actions, &self.act_rng)
+        self.evaluate(observation)
+        return greedy(self.kernel.values, self.kernel.actions, &self.act_rng)
 
     def values(self, observation):
         """Returns the combined value of each action."""
-        cdef cnp.npy_intp action, actions = self.sarsa.tables.actions
+        self.require_ready()
+        cdef cnp.npy_intp actions = self.kernel.actions
         cdef cnp.ndarray values = cnp.PyArray_EMPTY(1, &actions, cnp.NPY_DOUBLE, 0)
-        self.receive(observation)
-        sarsa.evaluate(&self.sarsa)
-        for action in range(actions):
-            (<double*>cnp.PyArray_DATA(values))[action] = self.sarsa.values[action]
+        self.evaluate(observation)
+        memcpy(cnp.PyArray_DATA(values), self.kernel.values, actions * sizeof(double))
         return values
 
     def observe(self, observation, action, reward, next_observation, terminated):
-        """Learns by Q-learning from a move that something else chose. An open episode stays as it is.
+        """Learns from a move that something else chose. An open episode stays as it is.
 
         `next_observation` may be None if `terminated`.
         """
         cdef int32_t taken = self.checked_action(action)
-        cdef double amount = finite_reward(reward), target = amount
+        cdef double amount = finite_reward(reward)
         cdef bint ended = checked_flag(terminated)
         if not (ended and next_observation is None):
-            self.receive(next_observation)
-        if not ended:
-            target = sarsa.greedy_target(&self.sarsa, amount)
+            self.read(next_observation, &self.following)
         self.receive(observation)
-        if not sarsa.learn_off_policy(&self.sarsa, taken, target):
+        self.require_ready()
+        if not self.kernel.observe(self.arrived, taken, amount, NULL if ended else self.following):
             raise overflow(amount)
 
     @property
     def in_episode(self):
         """Whether an action awaits its reward."""
-        return self.sarsa.action != NO_ACTION
+        self.require_ready()
+        return self.kernel.action != NO_ACTION
+
+    def _play(
+        self, NativeWorld world not None, uint64_t key, uint64_t first, Py_ssize_t count, bint learning
+    ):
+        """Plays episodes `first` onwards without the GIL, and returns a row of `Result` for each."""
+        cdef cnp.ndarray rows = np.zeros((count, sizeof(Result) // sizeof(double)))
+        cdef Result* results = <Result*>cnp.PyArray_DATA(rows)
+        cdef const double[::1] observation = world.observation
+        cdef Py_ssize_t i
+        cdef bint accepted = True
+        self.require_ready()
+        if learning:
+            self.require_no_episode()
+        if observation.shape[0] != self.axis_count or world.actions != self.kernel.actions:
+            raise ValueError(
+                f"the learner has {self.axis_count} axes and {self.kernel.actions} actions, "
+                f"but the world has {observation.shape[0]} and {world.actions}"
+            )
+        if world.busy:
+            raise RuntimeError("another thread is playing in this world: give each thread its own")
+        cdef const double* seen = &observation[0]
+        self.ready, world.busy = False, True
+        with nogil:
+            for i in range(count):
+                world.begin(key, first + i)
+                if not learning:
+                    play_greedily(self.kernel, world, seen, &self.act_rng, &results[i])
+                elif not play_learning(self.kernel, world, seen, &results[i]):
+                    self.kernel.abandon()
+                    accepted = False
+                    break
+        self.ready, world.busy = True, False
+        if not accepted:
+            raise overflow(world.reward)
+        return rows
 
     def _cells(self, observation):
+        self.require_ready()
+        cdef int32_t[::1] cells = np.empty(self.kernel.grid.mesh_count, np.int32)
         self.receive(observation)
-        locate(&self.sarsa.grid, self.sarsa.arrived.observation, self.sarsa.arrived.cells)
-        return [self.sarsa.arrived.cells[mesh] for mesh in range(self.sarsa.grid.mesh_count)]
+        self.require_ready()
+        locate(&self.kernel.grid, self.arrived, &cells[0])
+        return cells.base
 
     def _seed(self, uint64_t seed):
         cdef Rng seeder = Rng(seed)
-        self.sarsa.rng = spawn(&seeder)
+        self.require_ready()
+        self.kernel.rng = spawn(&seeder)
         self.act_rng = spawn(&seeder)
 
     def _streams(self):
-        return self.sarsa.rng.state, self.act_rng.state
+        self.require_ready()
+        return self.kernel.rng.state, self.act_rng.state
 
     def _set_streams(self, uint64_t learning, uint64_t acting):
-        self.sarsa.rng.state, self.act_rng.state = learning, acting
+        self.require_ready()
+        self.kernel.rng.state, self.act_rng.state = learning, acting
 
     def _episode(self):
-        if self.sarsa.action == NO_ACTION:
+        if not self.in_episode:
             return None
-        observation = [self.sarsa.current.observation[axis] for axis in range(self.sarsa.grid.axis_count)]
-        return {"observation": observation, "action": self.sarsa.action}
+        observation = [self.current[axis] for axis in range(self.axis_count)]
+        return {"observation": observation, "action": self.kernel.action}
 
     def _set_episode(self, observation, action):
         cdef int32_t taken = self.checked_action(action)
         self.receive(observation)
-        sarsa.evaluate(&self.sarsa)
-        sarsa.advance(&self.sarsa, taken)
+        self.require_ready()
+        self.kernel.resume(self.arrived, taken)
+        self.advance()
 
-    # Arguments are read before the episode is checked or changed, because reading may run Python code.
+    # Arguments are read before the kernel is checked or changed, because reading may run Python code,
+    # and so let another thread in.
 
-    cdef inline int checked_step(self, reward, observation) except -1:
-        cdef double amount = finite_reward(reward)
-        self.receive(observation)
-        self.require_episode()
-        if not sarsa.step(&self.sarsa, amount):
-            raise overflow(amount)
+    cdef inline int receive(self, observation) except -1:
+        return self.read(observation, &self.arrived)
+
+    cdef inline int read(self, observation, double** buffer) except -1:
+        if not copy_finite(observation, buffer[0], self.axis_count):
+            self.require_ready()
+            floats = finite_floats(observation, self.axis_names)
+            copy_finite(floats, buffer[0], self.axis_count)
         return 0
 
+    cdef inline int evaluate(self, observation) except -1:
+        self.receive(observation)
+        self.require_ready()
+        self.kernel.evaluate(self.arrived)
+        return 0
+
+    cdef inline int32_t advance(self) noexcept:
+        self.current, self.arrived = self.arrived, self.current
+        return self.kernel.action
+
+    cdef inline int require_ready(self) except -1:
+        if self.ready:
+            return 0
+        if self.kernel is None:
+            raise RuntimeError("the learner's __init__ has not run")
+        raise RuntimeError("another thread is playing episodes with this learner: give each thread its own")
+
     cdef inline int require_episode(self) except -1:
-        if self.sarsa.action == NO_ACTION:
+        self.require_ready()
+        if self.kernel.action == NO_ACTION:
             raise RuntimeError("no episode is open: call start() first")
         return 0
 
-    cdef inline int receive(self, observation) except -1:
-        if not copy_finite(observation, self.sarsa.arrived.observation, self.sarsa.grid.axis_count):
-            floats = finite_floats(observation, self.axis_names)
-            copy_finite(floats, self.sarsa.arrived.observation, self.sarsa.grid.axis_count)
+    cdef inline int require_no_episode(self) except -1:
+        self.require_ready()
+        if self.kernel.action != NO_ACTION:
+            raise RuntimeError("start() during an episode: end it with terminate(), truncate() or abandon()")
         return 0
 
     cdef inline int32_t checked_action(self, action) except -1:
-        cdef int32_t actions = self.sarsa.tables.actions
+        self.require_ready()
+        cdef int32_t actions = self.kernel.actions
         try:
             number = index(action)
         except TypeError:
@@ -176,43 +249,6 @@ cdef class CoreLearner:
         if not 0 <= number < actions:
             raise ValueError(f"action must be a whole number from 0 to {actions - 1}, not {brief(action)}")
         return number
-
-    cdef int build_grid(self, axes, meshes) except -1:
-        grid = &self.sarsa.grid
-        grid.axes = <Axis*>self.allocate(len(axes) * sizeof(Axis))
-        grid.positions = <Position*>self.allocate(len(axes) * sizeof(Position))
-        grid.meshes = <Mesh*>self.allocate(len(meshes) * sizeof(Mesh))
-        for i, axis in enumerate(axes):
-            unseen = NAN if axis.unseen is None else axis.unseen
-            grid.axes[i] = Axis(axis.low, axis.high - axis.low, axis.bins, unseen, axis.unseen is not None)
-        for i, mesh in enumerate(meshes):
-            dimensions = <Dimension*>self.allocate(len(mesh.dimensions) * sizeof(Dimension))
-            for j, dimension in enumerate(mesh.dimensions):
-                dimensions[j] = Dimension(dimension.axis, dimension.stride, dimension.carry_from)
-            grid.meshes[i] = Mesh(mesh.origin, len(mesh.dimensions), dimensions)
-        grid.axis_count, grid.mesh_count = len(axes), len(meshes)
-        return 0
-
-    cdef int build_tables(self, meshes, double* entries, int32_t actions, double optimism) except -1:
-        tables = &self.sarsa.tables
-        tables.actions, tables.mesh_count = actions, len(meshes)
-        tables.optimism, tables.limit, tables.entries = optimism, MAX_VALUE, entries
-        tables.weights = <double*>self.allocate(len(meshes) * sizeof(double))
-        tables.alphas = <double*>self.allocate(len(meshes) * sizeof(double))
-        for i, mesh in enumerate(meshes):
-            tables.weights[i], tables.alphas[i] = mesh.weight, mesh.alpha
-        return 0
-
-    cdef State new_state(self) except *:
-        return State(
-            <double*>self.allocate(self.sarsa.grid.axis_count * sizeof(double)),
-            <int32_t*>self.allocate(self.sarsa.grid.mesh_count * sizeof(int32_t)),
-        )
-
-    cdef void* allocate(self, size_t size) except NULL:
-        block = np.zeros(size // sizeof(double) + 1)
-        self.blocks.append(block)
-        return cnp.PyArray_DATA(block)
 
 
 cdef inline double finite_reward(reward) except? -1:

@@ -3,12 +3,13 @@
 from libc.stdint cimport int32_t
 
 
-cdef struct Axis:
+cdef struct Axis:       # one way of cutting one number of the observation into bins
     double low
     double span
     double bins
     double unseen       # NaN, which equals nothing, if the axis has no such value
     int32_t first_bin   # 1 if bin 0 is kept for the unseen value, else 0
+    int32_t source      # which number
 
 
 cdef struct Position:
@@ -55,7 +56,7 @@ cdef inline void locate(Grid* grid, const double* observation, int32_t* cells) n
     cdef const Position* position
     cdef int32_t i, j, cell
     for i in range(grid.axis_count):
-        positions[i] = position_on(&grid.axes[i], observation[i])
+        positions[i] = position_on(&grid.axes[i], observation[grid.axes[i].source])
     for i in range(grid.mesh_count):
         mesh = &grid.meshes[i]
         cell = mesh.origin

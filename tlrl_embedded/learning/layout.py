@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate, count
 from typing import NamedTuple
 
@@ -12,8 +13,15 @@ MAX_TABLE_BYTES = 2**29
 ENTRY_BYTES = 8
 
 
+class Cut(NamedTuple):
+    """One number of the observation, with the bins that a layer gives it."""
+
+    source: int
+    axis: Axis
+
+
 class Dimension(NamedTuple):
-    axis: int
+    axis: int  # an index into the layout's cuts
     stride: int
     carry_from: float  # values at least this far through a bin count to the next one
 
@@ -30,9 +38,11 @@ class Layout:
 
     def __init__(self, axes: Sequence[Axis], layers: Sequence[Layer], actions: int, alpha: float) -> None:
         distinct("axis names", (axis.name for axis in axes))
-        used = [_axis_numbers(axes, layer) for layer in layers]
+        numbered: dict[Cut, int] = {}
+        used = [[numbered.setdefault(cut, len(numbered)) for cut in _cuts(axes, layer)] for layer in layers]
+        self.cuts = list(numbered)
         self.shapes = [
-            (layer.tilings, *(_extent(axes[number], layer) for number in numbers), actions)
+            (layer.tilings, *(_extent(self.cuts[number].axis, layer) for number in numbers), actions)
             for layer, numbers in zip(layers, used, strict=True)
         ]
         *self.origins, self.size = accumulate(map(math.prod, self.shapes), initial=0)
@@ -46,12 +56,14 @@ class Layout:
             self.meshes += _tile(layer, numbers, shape, origin, alpha)
 
 
-def _axis_numbers(axes: Sequence[Axis], layer: Layer) -> list[int]:
+def _cuts(axes: Sequence[Axis], layer: Layer) -> list[Cut]:
     names = [axis.name for axis in axes]
     for name in layer.axis_names:
         if name not in names:
             raise ValueError(f"a layer uses the unknown axis {name!r}; the axes are {', '.join(names)}")
-    return [names.index(name) for name in layer.axis_names]
+    sources = [names.index(name) for name in layer.axis_names]
+    bins = layer.bins or [axes[source].bins for source in sources]
+    return [Cut(source, replace(axes[source], bins=n)) for source, n in zip(sources, bins, strict=True)]
 
 
 def _extent(axis: Axis, layer: Layer) -> int:

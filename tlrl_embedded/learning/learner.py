@@ -10,7 +10,9 @@ from typing import Any, Self, SupportsFloat
 import numpy as np
 from numpy.typing import NDArray
 
-from tlrl_embedded._core.learner import MAX_VALUE, CoreLearner
+from tlrl_embedded._core.kernel import MAX_VALUE
+from tlrl_embedded._core.learner import CoreLearner
+from tlrl_embedded._core.sarsa import SarsaKernel
 from tlrl_embedded.learning.archive import Archive, read_archive, write_archive
 from tlrl_embedded.learning.checks import real, several, whole
 from tlrl_embedded.learning.layout import ENTRY_BYTES, Layout
@@ -57,16 +59,10 @@ class Learner(CoreLearner):
         self._layout = Layout(self._axes, self._layers, self._actions, self._alpha)
         # Unlike np.zeros, which asks for 2 MiB pages, this takes memory only around the cells visited.
         self._entries = np.frombuffer(mmap.mmap(-1, self._layout.size * ENTRY_BYTES, access=mmap.ACCESS_COPY))
-        super().__init__(
-            self._axes,
-            self._layout.meshes,
-            self._entries,
-            self._actions,
-            self._gamma,
-            self._epsilon,
-            self._optimism,
-            seed,
+        kernel = SarsaKernel(
+            self._layout, self._entries, self._actions, self._gamma, self._epsilon, self._optimism
         )
+        super().__init__(self._axes, kernel, seed)
 
     @property
     def axes(self) -> tuple[Axis, ...]:

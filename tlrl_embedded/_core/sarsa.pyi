@@ -1,0 +1,15 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from tlrl_embedded._core.kernel import Kernel
+
+class SarsaKernel(Kernel):
+    def __init__(
+        self,
+        layout: object,
+        entries: NDArray[np.float64],
+        actions: int,
+        gamma: float,
+        epsilon: float,
+        optimism: float,
+    ) -> None: ...
