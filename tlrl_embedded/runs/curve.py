@@ -1,49 +1,67 @@
 """Learning curves."""
 
-import io
 from collections.abc import Mapping, Sequence
+from itertools import cycle
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from tlrl_embedded.model.files import write_atomically
+from tlrl_embedded.runs.pictures import new_figure, save_figure
 
 MAX_POINTS = 1000
 
 
-def draw_curve(runs: Mapping[str, Sequence[NDArray[np.float64]]], title: str, path: Path) -> None:
-    """For each label, the moving success rate of its seeds' histories: their mean and standard deviation."""
-    from matplotlib.figure import Figure
+def draw_curve(
+    runs: Mapping[str, Sequence[NDArray[np.floating[Any]]]],
+    title: str,
+    path: Path,
+    references: Mapping[str, float] | None = None,
+) -> None:
+    """For each label, the moving success rate of its seeds' histories: their mean and standard deviation.
+
+    `references` are success rates to draw as level lines.
+    """
     from matplotlib.ticker import PercentFormatter
 
-    figure = Figure(figsize=(7, 4), dpi=110, layout="constrained")
+    figure = new_figure(7, 4.4)
     axes = figure.add_subplot()
     longest = max(len(history) for histories in runs.values() for history in histories)
     window = min(max(10, longest // 10), 2000)
+    highest = 0.0
     for label, histories in runs.items():
         count = min(len(history) for history in histories)
-        totals = np.cumsum([np.append(0, history[:count, 2]) for history in histories], axis=1)
         ends = np.unique(np.linspace(min(max(window // 4, 1), count), count, MAX_POINTS).astype(int))
         ends = ends[ends > 0]
         starts = np.maximum(ends - window, 0)
-        rates = (totals[:, ends] - totals[:, starts]) / (ends - starts)
+        totals = (np.append(0, history[:count, 2]).cumsum() for history in histories)
+        rates = np.array([total[ends] - total[starts] for total in totals]) / (ends - starts)
         mean, spread = rates.mean(axis=0), rates.std(axis=0)
-        minutes = np.mean([history[:count, 3].sum() for history in histories]) / 60
-        robot_time = f"{minutes / 60:.1f} h" if minutes > 120 else f"{minutes:.0f} min"
-        seeds = f"{len(histories)} seeds, " if len(histories) > 1 else ""
+        highest = max(highest, (mean + spread).max(initial=0))
+        seconds = float(np.mean([history[:count, 3].sum() for history in histories]))
         axes.plot(
-            ends, mean, marker="o" if count < 10 else "", label=f"{label} ({seeds}{robot_time} of robot time)"
+            ends, mean, marker="o" if count < 10 else "", label=_caption(label, len(histories), seconds)
         )
         axes.fill_between(ends, mean - spread, np.minimum(mean + spread, 1), alpha=0.2, linewidth=0)
+    for (label, rate), dashes in zip((references or {}).items(), cycle(["--", "-.", ":"])):
+        highest = max(highest, rate)
+        axes.axhline(rate, color="0.3", linestyle=dashes, linewidth=1, label=label)
+    top = 0.5 if highest < 0.5 else 1.02
     axes.set(
-        xlabel="Episode", ylabel=f"Success over the last {window} episodes", xlim=(0, None), ylim=(0, 1.02)
+        xlabel="Episode", ylabel=f"Success over the last {window:,} episodes", xlim=(0, None), ylim=(0, top)
     )
     axes.set_title(title, parse_math=False)
-    axes.yaxis.set_major_formatter(PercentFormatter(1))
+    axes.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     axes.spines[["top", "right"]].set_visible(False)
     axes.grid(alpha=0.25)
-    axes.legend(frameon=False)
-    picture = io.BytesIO()
-    figure.savefig(picture, format="png")
-    write_atomically(path, picture.getvalue())
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.16), ncols=2, frameon=False, fontsize="small")
+    save_figure(figure, path)
+
+
+def _caption(label: str, seeds: int, seconds: float) -> str:
+    notes = [f"{seeds} seeds"] if seeds > 1 else []
+    if seconds:
+        notes.append(f"{seconds / 3600:.1f} h" if seconds > 7200 else f"{seconds / 60:.0f} min")
+        notes[-1] += " of robot time"
+    return f"{label} ({', '.join(notes)})" if notes else label

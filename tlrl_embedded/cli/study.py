@@ -1,0 +1,83 @@
+"""`tlrl reproduce` and `explain`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tlrl_embedded.cli import options
+from tlrl_embedded.model.choices import METHODS
+
+PAPER_METHODS = ("two-layer", "sarsa1", "sarsa2")
+
+
+@click.command()
+@click.argument("task", type=click.Choice(["capture", "guidance"]))
+@click.option(
+    "--method",
+    "methods",
+    type=click.Choice([method for method in METHODS if method not in ("random", "scripted")]),
+    multiple=True,
+    default=PAPER_METHODS,
+    help=f"A method to compare. Repeatable.  [default: {', '.join(PAPER_METHODS)}]",
+)
+@click.option("--episodes", type=int, help="For each seed.  [default: 20000 for capture, 2000 for guidance]")
+@options.seed
+@click.option("--seeds", type=int, help="For each method.  [default: 100 for capture, 20 for guidance]")
+@options.settings
+@click.option("--out", type=options.FOLDER, required=True, help="The folder for the figures and the table.")
+@options.overwrite
+def reproduce(
+    task: str, methods: tuple[str, ...], settings: dict[str, Any], out: Path, overwrite: bool, **given: Any
+) -> None:
+    """Repeat one of the paper's experiments, in simulation.
+
+    Prints a table of success rates, and writes it with learning curves and attention maps.
+
+    \b
+    tlrl reproduce capture --out runs/capture
+    tlrl reproduce guidance --seeds 8 --method two-layer --out runs/guidance
+    """
+    from tlrl_embedded.cli.progress import ProgressBar
+    from tlrl_embedded.runs.reproduce import report
+    from tlrl_embedded.runs.reproduce.table import aligned
+
+    if report.products(out) and not overwrite:
+        raise ValueError(f"{out} already holds a reproduction; add --overwrite, or choose another --out")
+    configs = report.prepare(task, methods, given, settings)
+    with ProgressBar(f"Reproducing {task}") as bar:
+        table = report.reproduce(configs, out, bar)
+    click.echo(f"Success rate by span of episodes\n{aligned(table)}")
+    click.echo(f"Saved {', '.join(file.name for file in report.products(out))} in {out}")
+
+
+@click.command()
+@click.argument("policy", type=options.FILE)
+@click.option("--x", metavar="AXIS", help="The axis across.  [default: the first layer's finest]")
+@click.option("--y", metavar="AXIS", help="The axis upwards.  [default: its next finest]")
+@click.option("--layer", type=click.IntRange(min=1), default=1, help="Whose dominance to draw.  [default: 1]")
+@click.option(
+    "--out",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="The PNG file to write.  [default: NAME-explained.png beside POLICY]",
+)
+@click.option("--overwrite", is_flag=True, help="Replace the picture if it exists.")
+def explain(
+    policy: Path, x: str | None, y: str | None, layer: int, out: Path | None, overwrite: bool
+) -> None:
+    """Draw which layer of POLICY decides, and what it does, over two axes.
+
+    \b
+    tlrl explain runs/desk/policy.npz
+    tlrl explain runs/desk/policy.npz --x cage_x --y neck --out cage.png
+    """
+    from tlrl_embedded.runs import explaining
+
+    picture = out or policy.with_name(f"{policy.stem}-explained.png")
+    if picture.suffix.lower() != ".png":
+        raise ValueError(f"--out names the picture, so it must end in .png, which {picture} does not")
+    if picture.exists() and not overwrite:
+        raise ValueError(f"{picture} exists; add --overwrite, or choose another --out")
+    attention = explaining.explain(policy, x, y, layer - 1, picture)
+    shown = " and ".join(side.axis.name for side in (attention.x, attention.y) if side)
+    click.echo(f"Saved {picture}, over {shown}")

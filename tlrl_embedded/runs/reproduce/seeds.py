@@ -1,0 +1,58 @@
+"""Trains many seeds from nothing, and keeps only their results and attention maps."""
+
+import os
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from typing import NamedTuple
+
+import numpy as np
+from joblib import Parallel, delayed
+from numpy.typing import NDArray
+
+from tlrl_embedded.learning.attention import Attention, map_attention
+from tlrl_embedded.runs.catalogue import open_environment
+from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.interrupts import children_deaf_to_ctrl_c, exit_with_parent
+from tlrl_embedded.runs.starting import start_anew
+from tlrl_embedded.runs.training import TRAINING_STREAM
+
+MAPPED_SEEDS = 4
+EARLY_SHARE = 20
+
+
+class Trained(NamedTuple):
+    history: NDArray[np.float32]
+    attention: dict[int, Attention]
+    """By the episodes played so far. Empty but for the first seeds of a method that has several layers."""
+
+
+def train_seeds(configs: Sequence[Config]) -> Iterator[Trained]:
+    """Each config's seeds in order. They learn just what `tlrl train` would."""
+    jobs = [delayed(_train)(config, seed) for config in configs for seed in config.seed_range]
+    # A native loop releases the GIL, and threads start at once.
+    workers = (
+        {"backend": "threading"}
+        if configs[0].capture is not None
+        else {"initializer": exit_with_parent, "initargs": (os.getpid(),)}
+    )
+    warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # Ctrl-C cancels them on purpose.
+    with Parallel(n_jobs=-1, return_as="generator", **workers) as parallel:
+        with children_deaf_to_ctrl_c():
+            results = parallel(jobs)
+        with closing(results):
+            yield from results
+
+
+def _train(config: Config, seed: int) -> Trained:
+    [policy] = start_anew(config.model_copy(update={"seed": seed, "seeds": 1}))
+    learner = policy.learner
+    assert learner is not None
+    early = max(config.episodes // EARLY_SHARE, 1)
+    rows, attention = [], {}
+    with open_environment(policy.config, policy.predictor) as environment:
+        for episodes in (range(early), range(early, config.episodes)):
+            rows.append(environment.play_many(learner, TRAINING_STREAM, seed, episodes))
+            if len(learner.layers) > 1 and seed < config.seed + MAPPED_SEEDS:
+                attention[episodes.stop] = map_attention(learner)
+    return Trained(np.concatenate(rows, dtype=np.float32), attention)
