@@ -8,7 +8,6 @@ from Cython.Build import cythonize
 from setuptools import Extension, setup
 
 FIRMWARE = Path("firmware_bridge/firmware/src")
-NUMPY_CORE = Path(numpy.get_include()).parent
 
 
 def extension(name: str, *sources: Path) -> Extension:
@@ -17,9 +16,6 @@ def extension(name: str, *sources: Path) -> Extension:
         [str(source) for source in sources],
         depends=[str(header) for folder in {s.parent for s in sources} for header in folder.glob("*.h")],
         include_dirs=["csrc", str(FIRMWARE), numpy.get_include()],
-        # NumPy's samplers are static libraries, so only an extension that calls one grows.
-        library_dirs=[str(NUMPY_CORE.parent / "random/lib"), str(NUMPY_CORE / "lib")],
-        libraries=["npyrandom", "npymath", "m"],
         define_macros=[("NPY_NO_DEPRECATED_API", "NPY_1_7_API_VERSION")],
         # Fused multiply-adds would make x86, ARM and the interpreter disagree in the last bit.
         extra_compile_args=["-O2", "-g0", "-ffp-contract=off"],

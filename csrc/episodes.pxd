@@ -17,8 +17,12 @@ cdef struct Result:  # a row of `learning.episodes.Result`
 cdef inline bint take_step(NativeWorld world, int32_t action, Result* result) noexcept nogil:
     """Whether the episode goes on."""
     world.move(action)
-    result[0] = Result(result.steps + 1, result.reward + world.reward, world.success, world.seconds)
-    return not (world.terminated or world.truncated)
+    result.steps += 1
+    result.reward += world.reward
+    if not (world.terminated or world.truncated):
+        return True
+    result.success, result.seconds = world.success, world.seconds
+    return False
 
 
 cdef inline bint play_learning(
@@ -31,7 +35,12 @@ cdef inline bint play_learning(
         if not kernel.step(world.reward, observation):
             return False
         kernel.plan()
-    return kernel.terminate(world.reward) if world.terminated else kernel.truncate(world.reward, observation)
+    if world.terminated:
+        accepted = kernel.terminate(world.reward)
+    else:
+        accepted = kernel.truncate(world.reward, observation)
+    kernel.plan()
+    return accepted
 
 
 cdef inline void play_greedily(

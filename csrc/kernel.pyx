@@ -1,6 +1,8 @@
 # cython: auto_pickle=False
 """What every learning rule has: a grid, a random stream, and the memory behind them."""
 
+from math import frexp
+
 import numpy as np
 
 cimport numpy as cnp
@@ -30,9 +32,9 @@ cdef class Kernel:
         grid.meshes = <Mesh*>self.allocate(grid.mesh_count * sizeof(Mesh))
         for i, (source, axis) in enumerate(layout.cuts):
             unseen = NAN if axis.unseen is None else axis.unseen
-            grid.axes[i] = Axis(
-                axis.low, axis.high - axis.low, axis.bins, unseen, axis.unseen is not None, source
-            )
+            span = axis.high - axis.low
+            scale = axis.bins / span if frexp(span)[0] == 0.5 else 0
+            grid.axes[i] = Axis(axis.low, span, axis.bins, scale, unseen, axis.unseen is not None, source)
         for i, mesh in enumerate(layout.meshes):
             dimensions = <Dimension*>self.allocate(len(mesh.dimensions) * sizeof(Dimension))
             for j, dimension in enumerate(mesh.dimensions):

@@ -1,5 +1,6 @@
 # From an observation to one cell in each mesh. A layer has a mesh for each of its tilings.
 
+cimport cython
 from libc.stdint cimport int32_t
 
 
@@ -7,6 +8,7 @@ cdef struct Axis:       # one way of cutting one number of the observation into 
     double low
     double span
     double bins
+    double scale        # bins / span if the span is a power of two, which makes it exact; else 0
     double unseen       # NaN, which equals nothing, if the axis has no such value
     int32_t first_bin   # 1 if bin 0 is kept for the unseen value, else 0
     int32_t source      # which number
@@ -37,11 +39,13 @@ cdef struct Grid:
     Position* positions  # scratch, one for each axis
 
 
+@cython.cdivision(True)
 cdef inline Position position_on(const Axis* axis, double value) noexcept nogil:
     if value == axis.unseen:
         return Position(0, 0.0)
-    # A stored bins / span would be rounded, and drop some whole numbers into the bin below.
-    cdef double scaled = (value - axis.low) * axis.bins / axis.span
+    # A rounded scale would drop some whole numbers into the bin below.
+    cdef double above = value - axis.low
+    cdef double scaled = above * axis.scale if axis.scale > 0.0 else above * axis.bins / axis.span
     if scaled >= axis.bins:
         return Position(axis.first_bin + <int32_t>axis.bins - 1, 1.0)
     scaled = scaled if scaled > 0.0 else 0.0
@@ -63,5 +67,7 @@ cdef inline void locate(Grid* grid, const double* observation, int32_t* cells) n
         for j in range(mesh.dimension_count):
             dimension = &mesh.dimensions[j]
             position = &positions[dimension.axis]
-            cell += dimension.stride * (position.bin + (position.fraction >= dimension.carry_from))
+            cell += dimension.stride * position.bin
+            if dimension.carry_from <= 1.0:  # so that a plain mesh need not wait for the fraction
+                cell += dimension.stride * (position.fraction >= dimension.carry_from)
         cells[i] = cell

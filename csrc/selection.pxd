@@ -14,12 +14,14 @@ cdef inline double best_value(const double* values, int32_t actions) noexcept no
 
 cdef inline int32_t greedy(const double* values, int32_t actions, Rng* rng) noexcept nogil:
     """The best action; each of several equally good ones is equally likely."""
-    cdef double best = best_value(values, actions)
+    cdef double best = values[0]
     cdef int32_t action, chosen = 0, ties = 0, skip
-    for action in range(actions):
+    for action in range(1, actions):
         # Arithmetic in place of a branch, which would be mispredicted on most calls.
-        ties += values[action] == best
-        chosen += action * (values[action] == best)
+        chosen = max(chosen, action & -<int32_t>(values[action] > best))
+        best = values[action] if values[action] > best else best
+    for action in range(actions):
+        ties += values[action] >= best
     if ties == 1:
         return chosen
     skip = random_below(rng, ties)

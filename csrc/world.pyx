@@ -4,10 +4,13 @@
 import numpy as np
 
 from libc.stdint cimport int32_t, uint64_t
-from numpy.random.c_distributions cimport random_standard_normal
 
-from rng cimport Rng, random_bits, random_fraction, spawn
+from rng cimport Rng, random_fraction, spawn
 from tlrl_embedded._core.world cimport NativeWorld
+from ziggurat cimport Ziggurat, random_normal, stack_strips
+
+cdef Ziggurat ZIGGURAT
+stack_strips(&ZIGGURAT)
 
 
 cdef class NativeWorld:
@@ -19,9 +22,6 @@ cdef class NativeWorld:
 
     def __cinit__(self):
         self.observation = np.zeros(0)
-        self.bits.state = &self.rng
-        self.bits.next_uint64 = next_bits
-        self.bits.next_double = next_fraction
 
     def __init__(self, axes, int32_t actions):
         self.observation = np.zeros(axes)
@@ -60,7 +60,7 @@ cpdef double uniform(NativeWorld world) noexcept nogil:
 
 
 cpdef double normal(NativeWorld world) noexcept nogil:
-    return random_standard_normal(&world.bits)
+    return random_normal(&ZIGGURAT, &world.rng)
 
 
 cdef int interpret(NativeWorld world, str method, tuple arguments) except -1:
@@ -70,11 +70,3 @@ cdef int interpret(NativeWorld world, str method, tuple arguments) except -1:
         world.truncated = True
         raise
     return 0
-
-
-cdef uint64_t next_bits(void* rng) noexcept nogil:
-    return random_bits(<Rng*>rng)
-
-
-cdef double next_fraction(void* rng) noexcept nogil:
-    return random_fraction(<Rng*>rng)

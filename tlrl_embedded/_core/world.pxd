@@ -1,7 +1,6 @@
 # A world that a kernel can play with no Python in between.
 
 from libc.stdint cimport int32_t, uint64_t
-from numpy.random cimport bitgen_t
 from rng cimport Rng
 
 
@@ -15,7 +14,6 @@ cdef class NativeWorld:
     cdef public bint success
     cdef bint busy
     cdef Rng rng
-    cdef bitgen_t bits
 
     # A subclass states its dynamics in these two, by setting the attributes above.
     cdef void reset(self) noexcept nogil

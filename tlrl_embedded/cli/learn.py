@@ -37,7 +37,7 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 @click.option("--method", type=click.Choice(METHODS), help=f"How to learn.  [default: {DEFAULT_METHOD}]")
 @options.on
 @options.robot
-@click.option("--episodes", type=int, help="Episodes for each seed, in all.  [default: 2000]")
+@click.option("--episodes", type=int, help="Episodes for each seed, in all.  [default: the task's own]")
 @options.seed
 @click.option("--seeds", type=int, help="Train this many seeds in parallel, counting up from --seed.")
 @click.option(
@@ -56,12 +56,13 @@ def train(
     overwrite: bool,
     **given: Any,
 ) -> None:
-    """Learn TASK, which is `guidance`.
+    """Learn TASK: `guidance`, `capture`, `gym:ID`, or your own `file.py:Class`.
 
     Writes policy.npz, episodes.csv, config.toml and curve.png. Ctrl-C keeps what was learned.
 
     \b
     tlrl train guidance --out runs/desk
+    tlrl train gym:CartPole-v1 --out runs/pole
     tlrl train guidance --from runs/desk/policy.npz \\
         --on hardware --robot robot.toml --out runs/floor
     """
@@ -84,7 +85,8 @@ def train(
         config = starting.configure(starting.carried_over(policy), given, robot, settings)
         policies = starting.start_from(policy, config)
     else:
-        policies = starting.start_anew(starting.configure(Config(task=given["task"]), given, robot, settings))
+        base = Config.parse({"task": given["task"]}, "TASK")
+        policies = starting.start_anew(starting.configure(base, given, robot, settings))
     config = policies[0].config
     with ProgressBar(f"Training {config.method} on {config.on}") as bar:
         training.train(policies, folder, bar, fresh=not resume)
@@ -93,9 +95,10 @@ def train(
 
 @click.command()
 @click.argument("policy", type=options.FILE)
+@click.option("--task", help="The policy's task again, if it is a file.py:Class or a gym:module:ID.")
 @options.on
 @options.robot
-@click.option("--episodes", type=int, default=100, show_default=True, help="Episodes to run.")
+@click.option("--episodes", type=int, help="Episodes to run.  [default: the task's own]")
 @options.seed
 @options.settings
 @options.as_json
@@ -111,8 +114,11 @@ def run(policy: Path, robot: Path | None, settings: dict[str, Any], as_json: boo
     from tlrl_embedded.runs.evaluation import evaluate
     from tlrl_embedded.runs.policy import Policy
     from tlrl_embedded.runs.starting import carried_over, configure
+    from tlrl_embedded.runs.task_names import DEFAULT_EPISODES, kind_of
 
     loaded = Policy.load(policy)
+    if given["episodes"] is None:
+        given["episodes"] = DEFAULT_EPISODES[kind_of(loaded.config.task)].run
     config = configure(carried_over(loaded), given, robot, settings)
     if config.tuning.for_learner() != loaded.config.tuning.for_learner():
         raise ValueError("`tlrl run` does not learn, so the learner's settings cannot be --set")

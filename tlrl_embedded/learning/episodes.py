@@ -1,9 +1,9 @@
 """How any agent plays an episode of any environment."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -56,6 +56,8 @@ class Environment(ABC):
     """The version that the board reports, if there is a board."""
     time_limit: float | None = None
     """Seconds of robot time after which an episode is truncated."""
+    resolved: Mapping[str, Any] = {}
+    """The `--set` keys whose defaults it worked out, with their values, for the run's record."""
     releases_gil: bool = False
     """Whether `play_many` is a native loop: it then gets large batches, and seeds run in threads."""
 
@@ -76,13 +78,12 @@ class Environment(ABC):
         """The agent plans once while each action is carried out, and once more when the motors are off."""
         if isinstance(agent, RandomAgent):
             agent.random = random
-        plan = getattr(agent, "plan", lambda: None)
         steps, total = 0, 0.0
         with self.episode(random) as episode:
             try:
                 action = agent.start(episode.start())
                 while True:
-                    observation, reward, terminated, truncated = self._perform(episode, action, plan)
+                    observation, reward, terminated, truncated = self._perform(episode, action, agent.plan)
                     steps, total = steps + 1, total + reward
                     if terminated or truncated:
                         break
@@ -95,7 +96,7 @@ class Environment(ABC):
                 agent.abandon()
                 raise
             result = Result(steps, total, episode.succeeded(), episode.seconds())
-        plan()
+        agent.plan()
         return result
 
     def _perform(self, episode: Episode, action: int, meanwhile: Callable[[], None]) -> Outcome:

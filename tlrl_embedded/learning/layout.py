@@ -1,10 +1,14 @@
 """Where each layer's meshes lie in the learner's one flat array of entries."""
 
 import math
+import mmap
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, count
 from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from tlrl_embedded.learning.checks import distinct
 from tlrl_embedded.learning.spaces import Axis, Layer
@@ -34,15 +38,17 @@ class Mesh(NamedTuple):
 
 
 class Layout:
-    """Layers follow one another, each in C order with the shape (tilings, *bins, actions)."""
+    """Layers follow one another, each in C order with the shape (tilings, *bins, columns)."""
 
-    def __init__(self, axes: Sequence[Axis], layers: Sequence[Layer], actions: int, alpha: float) -> None:
+    def __init__(
+        self, axes: Sequence[Axis], layers: Sequence[Layer], columns: int, alpha: float, interpolated: bool = False
+    ) -> None:
         distinct("axis names", (axis.name for axis in axes))
         numbered: dict[Cut, int] = {}
         used = [[numbered.setdefault(cut, len(numbered)) for cut in _cuts(axes, layer)] for layer in layers]
         self.cuts = list(numbered)
         self.shapes = [
-            (layer.tilings, *(_extent(self.cuts[number].axis, layer) for number in numbers), actions)
+            (layer.tilings, *(_extent(self.cuts[n].axis, interpolated or layer.tilings > 1) for n in numbers), columns)
             for layer, numbers in zip(layers, used, strict=True)
         ]
         *self.origins, self.size = accumulate(map(math.prod, self.shapes), initial=0)
@@ -54,6 +60,11 @@ class Layout:
         self.meshes: list[Mesh] = []
         for layer, numbers, shape, origin in zip(layers, used, self.shapes, self.origins, strict=True):
             self.meshes += _tile(layer, numbers, shape, origin, alpha)
+        self.most_corners = sum(len(numbers) + 1 for numbers in used)
+
+    def new_table(self) -> NDArray[np.float64]:
+        """Unlike np.zeros, which asks for 2 MiB pages, this takes memory only around the cells visited."""
+        return np.frombuffer(mmap.mmap(-1, self.size * ENTRY_BYTES, access=mmap.ACCESS_COPY))
 
 
 def _cuts(axes: Sequence[Axis], layer: Layer) -> list[Cut]:
@@ -66,9 +77,9 @@ def _cuts(axes: Sequence[Axis], layer: Layer) -> list[Cut]:
     return [Cut(source, replace(axes[source], bins=n)) for source, n in zip(sources, bins, strict=True)]
 
 
-def _extent(axis: Axis, layer: Layer) -> int:
-    """An offset mesh needs one more bin to cover the range."""
-    return (axis.unseen is not None) + axis.bins + (layer.tilings > 1)
+def _extent(axis: Axis, by_edges: bool) -> int:
+    """An offset or an interpolated mesh has an entry for each edge of a bin, which is one more."""
+    return (axis.unseen is not None) + axis.bins + by_edges
 
 
 def _tile(layer: Layer, used: list[int], shape: tuple[int, ...], origin: int, alpha: float) -> Iterator[Mesh]:

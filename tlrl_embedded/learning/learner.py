@@ -1,11 +1,10 @@
 """The public learner: settings, inspection and storage around the compiled core."""
 
 import math
-import mmap
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any, Self, SupportsFloat
+from typing import Any, ClassVar, Self, SupportsFloat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,15 +14,13 @@ from tlrl_embedded._core.learner import CoreLearner
 from tlrl_embedded._core.sarsa import SarsaKernel
 from tlrl_embedded.learning.archive import Archive, read_archive, write_archive
 from tlrl_embedded.learning.checks import real, several, whole
-from tlrl_embedded.learning.layout import ENTRY_BYTES, Layout
+from tlrl_embedded.learning.layout import Layout
 from tlrl_embedded.learning.spaces import Axis, Layer
+from tlrl_embedded.learning.sparse import pack_table, unpack_table
 
 MAX_AXES = 1024
 MAX_LAYERS = 256
 MAX_ACTIONS = 4096
-
-_SETTINGS = ("alpha", "gamma", "epsilon", "optimism")
-_INDICES, _VALUES = "learner/indices", "learner/values"
 
 
 class Learner(CoreLearner):
@@ -36,6 +33,9 @@ class Learner(CoreLearner):
     An episode is `start`, any number of `step`s, then `terminate`, `truncate` or `abandon`.
     A call that raises has changed nothing.
     """
+
+    KIND: ClassVar[str] = "sarsa"
+    SETTINGS: ClassVar[tuple[str, ...]] = ("alpha", "gamma", "epsilon", "optimism")
 
     def __init__(
         self,
@@ -51,17 +51,16 @@ class Learner(CoreLearner):
         self._axes = several("axes", axes, Axis, MAX_AXES)
         self._layers = several("layers", layers, Layer, MAX_LAYERS)
         self._actions = whole("actions", actions, 1, MAX_ACTIONS)
-        self._alpha = real("alpha", alpha, 0, 1)
-        self._gamma = real("gamma", gamma, 0, 1)
-        self._epsilon = real("epsilon", epsilon, 0, 1)
-        self._optimism = real("optimism", optimism, -MAX_VALUE, MAX_VALUE)
+        self._settings = {
+            "alpha": real("alpha", alpha, 0, 1),
+            "gamma": real("gamma", gamma, 0, 1),
+            "epsilon": real("epsilon", epsilon, 0, 1),
+            "optimism": real("optimism", optimism, -MAX_VALUE, MAX_VALUE),
+        }
         seed = whole("seed", seed, 0, 2**64 - 1)
-        self._layout = Layout(self._axes, self._layers, self._actions, self._alpha)
-        # Unlike np.zeros, which asks for 2 MiB pages, this takes memory only around the cells visited.
-        self._entries = np.frombuffer(mmap.mmap(-1, self._layout.size * ENTRY_BYTES, access=mmap.ACCESS_COPY))
-        kernel = SarsaKernel(
-            self._layout, self._entries, self._actions, self._gamma, self._epsilon, self._optimism
-        )
+        self._layout = Layout(self._axes, self._layers, self._actions, self.alpha)
+        self._entries = self._layout.new_table()
+        kernel = SarsaKernel(self._layout, self._entries, self._actions, self.gamma, self.epsilon, self.optimism)
         super().__init__(self._axes, kernel, seed)
 
     @property
@@ -78,19 +77,19 @@ class Learner(CoreLearner):
 
     @property
     def alpha(self) -> float:
-        return self._alpha
+        return self._settings["alpha"]
 
     @property
     def gamma(self) -> float:
-        return self._gamma
+        return self._settings["gamma"]
 
     @property
     def epsilon(self) -> float:
-        return self._epsilon
+        return self._settings["epsilon"]
 
     @property
     def optimism(self) -> float:
-        return self._optimism
+        return self._settings["optimism"]
 
     @property
     def tables(self) -> tuple[NDArray[np.float64], ...]:
@@ -108,11 +107,11 @@ class Learner(CoreLearner):
         means: NDArray[np.float64] = np.add.reduceat(by_mesh, tilings.cumsum() - tilings) / tilings[:, None]
         return means
 
-    def copy(self, seed: int | None = None, **settings: float) -> Self:
-        """A learner that knows the same. It may have another alpha, gamma, epsilon, optimism or seed."""
+    def copy(self, seed: int | None = None, **settings: float) -> "Learner":
+        """A learner that knows the same. It may have another seed, and other SETTINGS."""
         archive = self.to_archive()
-        for name in settings.keys() - _SETTINGS:
-            raise ValueError(f"a copy can change {', '.join(_SETTINGS)} and seed, but not {name}")
+        for name in settings.keys() - self.SETTINGS:
+            raise ValueError(f"a copy can change {', '.join(self.SETTINGS)} and seed, but not {name}")
         archive.header["learner"].update(settings)
         learner = self.from_archive(archive)
         if seed is not None:
@@ -124,7 +123,7 @@ class Learner(CoreLearner):
         write_archive(path, self.to_archive())
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> Self:
+    def load(cls, path: str | os.PathLike[str]) -> "Learner":
         """Opens a file from `save`, or any policy file with a learner in it."""
         archive = read_archive(path)
         try:
@@ -135,35 +134,36 @@ class Learner(CoreLearner):
     def to_archive(self) -> Archive:
         """A snapshot, under header["learner"] and arrays named "learner/..."."""
         header = {
+            "kind": self.KIND,
             "axes": [asdict(axis) for axis in self._axes],
             "layers": [asdict(layer) for layer in self._layers],
             "actions": self._actions,
-            "alpha": self._alpha,
-            "gamma": self._gamma,
-            "epsilon": self._epsilon,
-            "optimism": self._optimism,
+            **self._settings,
             # As text, because many JSON readers round integers to 53 bits.
             "streams": [f"{state:016x}" for state in self._streams()],
             "episode": self._episode(),
         }
-        # A robot visits few of a large mesh's cells.
-        indices = np.flatnonzero(self._entries != 0).astype(np.uint32)
-        return Archive({"learner": header}, {_INDICES: indices, _VALUES: self._entries[indices]})
+        return Archive({"learner": header}, pack_table("learner/", self._entries))
 
     @classmethod
-    def from_archive(cls, archive: Archive) -> Self:
-        """The inverse of `to_archive`. Whatever else the archive holds is ignored."""
+    def from_archive(cls, archive: Archive) -> "Learner":
+        """The inverse of `to_archive`, for either kind of learner. Whatever else it holds is ignored."""
+        from tlrl_embedded.learning.efficient import EfficientLearner
+
         if "learner" not in archive.header:
             raise ValueError("the archive holds no learner")
         try:
             saved = archive.header["learner"]
-            learner = cls(
-                [Axis(**axis) for axis in saved["axes"]],
-                [Layer(**layer) for layer in saved["layers"]],
-                *(saved[name] for name in ("actions", *_SETTINGS)),
+            kind = {known.KIND: known for known in (Learner, EfficientLearner, cls)}[saved["kind"]]
+            learner = kind._restore(
+                saved,
+                archive.arrays,
+                axes=[Axis(**axis) for axis in saved["axes"]],
+                layers=[Layer(**layer) for layer in saved["layers"]],
+                **{name: saved[name] for name in ("actions", *kind.SETTINGS)},
             )
             learner._set_streams(*(int(state, 16) for state in saved["streams"]))
-            learner._set_entries(archive.arrays[_INDICES], archive.arrays[_VALUES])
+            unpack_table("learner/", archive.arrays, learner._entries)
             if saved["episode"] is not None:
                 learner._set_episode(**saved["episode"])
         except KeyError as error:
@@ -172,18 +172,13 @@ class Learner(CoreLearner):
             raise ValueError(f"the saved learner is damaged: {error}") from error
         return learner
 
-    def __reduce__(self) -> tuple[Callable[[Archive], Self], tuple[Archive]]:
+    @classmethod
+    def _restore(cls, saved: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]], **arguments: Any) -> Self:
+        return cls(**arguments)
+
+    def __reduce__(self) -> tuple[Callable[[Archive], "Learner"], tuple[Archive]]:
         return self.from_archive, (self.to_archive(),)
 
     def __repr__(self) -> str:
-        names = ("axes", "layers", "actions", *_SETTINGS)
+        names = ("axes", "layers", "actions", *self.SETTINGS)
         return f"{type(self).__name__}({', '.join(f'{name}={getattr(self, name)!r}' for name in names)})"
-
-    def _set_entries(self, indices: NDArray[Any], values: NDArray[Any]) -> None:
-        if indices.dtype != np.uint32 or values.dtype != np.float64:
-            raise ValueError(f"{_INDICES} must be uint32 and {_VALUES} float64")
-        if indices.ndim != 1 or indices.shape != values.shape or (indices >= self._entries.size).any():
-            raise ValueError("its entries do not fit its layers")
-        if not (np.abs(values) <= MAX_VALUE).all():
-            raise ValueError(f"it has values that are not numbers within ±{MAX_VALUE:g}")
-        self._entries[indices] = values

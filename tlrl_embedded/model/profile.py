@@ -17,6 +17,14 @@ def _in_metres(length: float) -> float:
     return length
 
 
+def _names_a_class(name: str) -> str:
+    file, _, class_name = name.rpartition(":")
+    if not (file.endswith(".py") and class_name.isidentifier()):
+        raise ValueError(f"{name!r} is not of the form file.py:Class")
+    return name
+
+
+OwnClass = Annotated[str, AfterValidator(_names_a_class)]
 Length = Annotated[PositiveFloat, AfterValidator(_in_metres)]
 Share = Annotated[float, Field(ge=0, lt=1)]
 Bearing = Annotated[float, Field(ge=-180, le=180)]
@@ -97,6 +105,8 @@ class Camera(Settings):
 
     source: int | Annotated[str, Field(min_length=1)] = 0
     """A camera's index or device path, or a video file."""
+    eye: OwnClass | None = None
+    """On hardware, the user's own Eye in place of our vision."""
     width: int = Field(default=320, ge=64, le=4096)
     height: int = Field(default=240, ge=48, le=4096)
     view_deg: float = Field(default=62.0, ge=10, le=150)
@@ -171,6 +181,8 @@ class Follower(Settings):
 class Board(Settings):
     port: str = "/dev/ttyACM0"
     baud: int = Field(default=115200, gt=0)
+    robot: OwnClass | None = None
+    """On hardware, the user's own Robot in place of our board."""
 
 
 class Safety(Settings):
@@ -199,6 +211,12 @@ class Profile(Settings):
     follower: Follower = Follower()
     board: Board = Board()
     safety: Safety = Safety()
+
+    @property
+    def own_classes(self) -> dict[str, str]:
+        """The user's code that it names, by key."""
+        names = {"camera.eye": self.camera.eye, "board.robot": self.board.robot}
+        return {key: name for key, name in names.items() if name}
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

@@ -9,7 +9,7 @@ MAX_BYTES = 2**20
 
 
 def load_profile(path: Path | None) -> Profile:
-    """Keys that are left out keep their defaults. A video named as the camera is relative to the file."""
+    """Keys that are left out keep their defaults. A video, an eye or a robot is relative to the file."""
     if path is None:
         return Profile()
     with path.open("rb") as file:
@@ -21,7 +21,9 @@ def load_profile(path: Path | None) -> Profile:
     except ValueError as error:
         raise ValueError(f"{path} is not TOML in UTF-8: {error}") from error
     profile = Profile.parse(values, str(path))
-    source = profile.camera.source
+    files, source = profile.own_classes, profile.camera.source
     if isinstance(source, str) and not source.isdecimal():
-        return profile.updated({"camera.source": str(path.absolute().parent / source)}, str(path))
-    return profile
+        files["camera.source"] = source
+    return profile.updated(
+        {key: str(path.absolute().parent / name) for key, name in files.items()}, str(path)
+    )

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 import numpy as np
 
@@ -14,10 +14,14 @@ from tlrl_embedded.model.choices import Where
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.protocols import Clock, Eye, Robot
+from tlrl_embedded.runs.user_devices import UserEye, open_user_eye, open_user_robot
 from tlrl_embedded.runs.wiring import Wiring
 from tlrl_embedded.sim.eye import GeometricEye
 from tlrl_embedded.sim.robot import SimRobot
 from tlrl_embedded.sim.scene import Scene
+
+if TYPE_CHECKING:
+    from tlrl_embedded.vision.camera_eye import CameraEye
 
 # A board that speaks any other version is refused.
 FIRMWARE = f"protocol {messages.VERSION}"
@@ -76,9 +80,8 @@ class VirtualBackend:
 
 
 class HardwareBackend:
-    firmware: str | None = FIRMWARE
-
-    def __init__(self, rig: Rig, get_ready: Callable[[], None]) -> None:
+    def __init__(self, rig: Rig, firmware: str | None, get_ready: Callable[[], None]) -> None:
+        self.firmware = firmware
         self._rig = rig
         self._get_ready = get_ready
 
@@ -97,18 +100,27 @@ def open_backend(
     elif on == "virtual":
         yield VirtualBackend(profile, scene)
     else:
-        from tlrl_embedded.vision.camera_eye import CameraEye
-
         clock = RealClock()
         # In this order the motors are stopped before the camera, which may hang, is closed.
-        with (
-            CameraEye(profile, clock) as eye,
-            SerialRobot(SerialTransport(profile.board.port, profile.board.baud), profile, clock) as robot,
-        ):
+        with _real_eye(profile, clock) as eye, _real_robot(profile, clock) as robot:
+            firmware = None if profile.board.robot else FIRMWARE
             try:
-                yield HardwareBackend(Rig(robot, eye, clock, None), get_ready)
+                yield HardwareBackend(Rig(robot, eye, clock, None), firmware, get_ready)
             except RobotError as error:
                 if eye.error is None:
                     raise
                 # The loop knows only that frames are late; the eye knows why.
                 raise RobotError(f"the robot has stopped for lack of frames: {eye.error}") from error
+
+
+def _real_eye(profile: Profile, clock: Clock) -> AbstractContextManager["CameraEye | UserEye"]:
+    from tlrl_embedded.vision.camera_eye import CameraEye
+
+    own = profile.camera.eye
+    return open_user_eye(own, profile, clock) if own else CameraEye(profile, clock)
+
+
+def _real_robot(profile: Profile, clock: Clock) -> AbstractContextManager[Robot]:
+    if profile.board.robot:
+        return open_user_robot(profile.board.robot, profile, clock)
+    return SerialRobot(SerialTransport(profile.board.port, profile.board.baud), profile, clock)

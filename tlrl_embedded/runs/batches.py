@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from tlrl_embedded.learning.episodes import Agent, Environment
 
-BATCH_SECONDS = 0.05
+BATCH_SECONDS = 0.02
 GROWTH = 8
 
 

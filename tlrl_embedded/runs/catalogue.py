@@ -1,31 +1,56 @@
 """Turns a run's task name into an open Environment."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from importlib.util import find_spec
 
 from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.learning.predictor import Predictor
+from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends import open_backend
+from tlrl_embedded.runs.capture import CaptureEnvironment
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.predictor_training import train_predictor
 from tlrl_embedded.runs.robot_environment import RobotEnvironment
+from tlrl_embedded.runs.task_names import GYM
+from tlrl_embedded.runs.user_code import blaming, file_of
+from tlrl_embedded.runs.user_task import load_task
 from tlrl_embedded.sim.guidance import GuidanceScene
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.tasks.guidance import Guidance
 from tlrl_embedded.tasks.task import Task
 
-TASKS: dict[str, tuple[type[Task], type[Scene]]] = {"guidance": (Guidance, GuidanceScene)}
+ROBOT_TASKS: dict[str, tuple[type[Task], type[Scene]]] = {"guidance": (Guidance, GuidanceScene)}
 
 
-def find_task(name: str) -> tuple[type[Task], type[Scene]]:
-    if name not in TASKS:
-        raise ValueError(f"there is no task {name!r}; choose from {', '.join(TASKS)}")
-    return TASKS[name]
+def new_predictor(config: Config, seed: int) -> Predictor | None:
+    return None if config.robot is None else train_predictor(config.robot, seed)
+
+
+def open_environment(
+    config: Config, predictor: Predictor | None, get_ready: Callable[[], None] = lambda: None
+) -> AbstractContextManager[Environment]:
+    """Runs any code that the config names, so a policy's config must pass through `configure` first."""
+    if config.capture is not None:
+        return nullcontext(CaptureEnvironment(config.capture))
+    if config.gym is not None:
+        if find_spec("gymnasium") is None:
+            raise ValueError(f"{config.task} needs Gymnasium: pip install 'tlrl-embedded[gym]'")
+        from tlrl_embedded.runs.gym_environment import open_gym
+
+        return open_gym(config.task.removeprefix(GYM), config.gym)
+    assert config.robot is not None
+    assert predictor is not None
+    return _open_robot_task(config, config.robot, predictor, get_ready)
 
 
 @contextmanager
-def open_environment(
-    config: Config, predictor: Predictor, get_ready: Callable[[], None] = lambda: None
+def _open_robot_task(
+    config: Config, profile: Profile, predictor: Predictor, get_ready: Callable[[], None]
 ) -> Iterator[Environment]:
-    task, scene = find_task(config.task)
-    with open_backend(config.on, config.robot, scene, get_ready) as backend:
-        yield RobotEnvironment(task, backend, config.robot, predictor, config.tuning.time_limit)
+    task, scene = ROBOT_TASKS.get(config.task) or load_task(config.task)
+    with (
+        blaming(*map(file_of, [config.task, *profile.own_classes.values()])),
+        open_backend(config.on, profile, scene, get_ready) as backend,
+    ):
+        yield RobotEnvironment(task, backend, profile, predictor, config.tuning.time_limit)

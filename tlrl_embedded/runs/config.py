@@ -3,14 +3,19 @@
 from collections.abc import Mapping
 from typing import Any, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from tlrl_embedded.model.choices import DEFAULT_METHOD, Method, Where
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.settings import Settings
+from tlrl_embedded.runs.capture import CaptureSettings
+from tlrl_embedded.runs.gym_settings import GymSettings
+from tlrl_embedded.runs.task_names import DEFAULT_EPISODES, kind_of
 
 MAX_SEEDS = 1000
 MAX_EPISODES = 10_000_000
+# The field of Config that holds each kind of task's settings.
+_GROUPS = {"guidance": "robot", "file.py:Class": "robot", "capture": "capture", "gym:ID": "gym"}
 
 
 class Tuning(Settings):
@@ -30,11 +35,35 @@ class Config(Settings):
     task: str
     method: Method = DEFAULT_METHOD
     on: Where = "sim"
-    episodes: int = Field(default=2000, ge=1, le=MAX_EPISODES)
+    episodes: int = Field(default=1, ge=1, le=MAX_EPISODES)
+    """Unless given, the task's own default."""
     seed: int = Field(default=0, ge=0, lt=2**62)
     seeds: int = Field(default=1, ge=1, le=MAX_SEEDS)
     tuning: Tuning = Tuning()
-    robot: Profile = Profile()
+    robot: Profile | None = None
+    capture: CaptureSettings | None = None
+    gym: GymSettings | None = None
+    """Of these groups a task has its own, and no other."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_the_tasks_defaults(cls, values: Any) -> Any:
+        if not (isinstance(values, dict) and isinstance(values.get("task"), str)):
+            return values
+        kind = kind_of(values["task"])
+        group = _GROUPS[kind]
+        return {"episodes": DEFAULT_EPISODES[kind].train, **values, group: values.get(group) or {}}
+
+    @model_validator(mode="after")
+    def _fits_the_task(self) -> Self:
+        for group in set(_GROUPS.values()) - {_GROUPS[kind_of(self.task)]}:
+            if getattr(self, group) is not None:
+                raise ValueError(f"{self.task} has no {group} settings")
+        if self.robot is None and self.on != "sim":
+            raise ValueError(f"{self.task} has no robot, so it cannot run --on {self.on}")
+        if self.robot is None and self.tuning.time_limit is not None:
+            raise ValueError(f"{self.task} has no robot, and so no time_limit")
+        return self
 
     @property
     def learns(self) -> bool:
@@ -45,7 +74,15 @@ class Config(Settings):
         return range(self.seed, self.seed + self.seeds)
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
-        """Apply `--set`: a dotted key belongs to the robot profile, and any other to the tuning."""
-        tuning = self.tuning.updated({k: v for k, v in settings.items() if "." not in k}, "--set")
-        robot = self.robot.updated({k: v for k, v in settings.items() if "." in k}, "--set")
-        return self.model_copy(update={"tuning": tuning, "robot": robot})
+        """Apply `--set`: a dotted key belongs to the task's group, and any other to the tuning."""
+        changes = {
+            "tuning": self.tuning.updated({k: v for k, v in settings.items() if "." not in k}, "--set")
+        }
+        dotted = {k: v for k, v in settings.items() if "." in k}
+        if self.robot is not None:
+            return self.updated({**changes, "robot": self.robot.updated(dotted, "--set")}, "--set")
+        group = _GROUPS[kind_of(self.task)]
+        for key in dotted:
+            if not key.startswith(f"{group}."):
+                raise ValueError(f"--set: {self.task} has no {key}; its keys begin with `{group}.`")
+        return self.updated(changes | dotted, "--set")

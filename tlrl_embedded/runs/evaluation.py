@@ -23,7 +23,7 @@ class Summary(NamedTuple):
 
 
 def evaluate(policy: Policy, config: Config, watcher: Watcher) -> Summary:
-    policy.check_robot(config.robot)
+    policy.check_settings(config)
     done, totals = 0, np.zeros(len(Result._fields))
     with open_environment(config, policy.predictor, watcher.get_ready) as environment:
         policy.check_task(environment)

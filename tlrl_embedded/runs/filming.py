@@ -6,7 +6,7 @@ import numpy as np
 
 from tlrl_embedded.runs.animation import Animation
 from tlrl_embedded.runs.backends import VirtualBackend
-from tlrl_embedded.runs.catalogue import find_task
+from tlrl_embedded.runs.catalogue import ROBOT_TASKS
 from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.robot_environment import RobotEnvironment
@@ -18,7 +18,9 @@ SPEED_UP = 3
 def film(policy: Policy, episodes: int, path: Path) -> None:
     """The first episodes that `tlrl run --on virtual` would play, with a picture at each decision."""
     profile = policy.config.robot
-    task, scene = find_task(policy.config.task)
+    assert profile is not None
+    assert policy.predictor is not None
+    task, scene = ROBOT_TASKS[policy.config.task]
     environment = RobotEnvironment(task, VirtualBackend(profile, scene), profile, policy.predictor)
     animation = Animation(profile)
     choose = policy.fixed_agent(environment).choose

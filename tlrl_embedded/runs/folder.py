@@ -1,7 +1,7 @@
 """A run's output folder."""
 
-import io
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, count
 from pathlib import Path
 from typing import Self
@@ -11,6 +11,7 @@ import tomlkit
 from tlrl_embedded import __version__
 from tlrl_embedded.model.files import write_atomically
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.episode_table import episode_table
 from tlrl_embedded.runs.policy import Policy
 
 _PRODUCTS = ("policy.npz", "policy-seed*.npz", "episodes.csv", "config.toml", "curve.png")
@@ -42,17 +43,16 @@ class RunFolder:
         write_atomically(self.path / "config.toml", text.encode())
 
     def save(self, policies: Sequence[Policy]) -> None:
-        table = io.StringIO()
-        table.write("seed,episode,steps,reward,success,seconds\n")
-        # The first seed's file comes last: once it exists, so do all the others.
-        for policy in reversed(policies):
-            policy.save(self._policy_path(policy.config, policy.seed))
-        for policy in policies:
-            table.writelines(
-                f"{policy.seed},{episode},{steps:.0f},{reward:.10g},{success:.0f},{seconds:.3f}\n"
-                for episode, (steps, reward, success, seconds) in enumerate(policy.history.tolist(), 1)
+        first, *others = policies
+        with ThreadPoolExecutor() as pool:  # Compressing and syncing release the GIL.
+            saving = pool.map(
+                lambda policy: policy.save(self._policy_path(first.config, policy.seed)), others
             )
-        write_atomically(self.path / "episodes.csv", table.getvalue().encode())
+            table = episode_table({policy.seed: policy.history for policy in policies})
+            list(saving)
+        # The first seed's file comes last: once it exists, so do all the others.
+        first.save(self.policy)
+        write_atomically(self.path / "episodes.csv", table)
 
     def load(self) -> list[Policy]:
         if not self.policy.exists():

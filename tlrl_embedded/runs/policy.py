@@ -12,7 +12,7 @@ from tlrl_embedded.learning.episodes import Environment, Result
 from tlrl_embedded.learning.fixed import FixedAgent, RandomAgent
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.predictor import Predictor
-from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.learning.spaces import Axis
 from tlrl_embedded.runs.config import Config
 
 # The state vector is in shares of these, so a policy misreads a robot on which they differ.
@@ -25,7 +25,8 @@ class Policy:
     config: Config
     seed: int
     actions: tuple[str, ...]
-    predictor: Predictor
+    predictor: Predictor | None
+    """None for the tasks that have no robot."""
     learner: Learner | None
     """None for the methods that do not learn."""
     history: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, len(Result._fields))))
@@ -37,7 +38,7 @@ class Policy:
             "config": self.config.model_dump(mode="json"),
             "seed": self.seed,
             "actions": self.actions,
-            "predictor": self.predictor.weights,
+            "predictor": self.predictor and self.predictor.weights,
         }
         write_archive(
             path, Archive({**learned.header, "policy": about}, {**learned.arrays, "history": self.history})
@@ -57,7 +58,7 @@ class Policy:
                 config,
                 int(about["seed"]),
                 tuple(about["actions"]),
-                Predictor(about["predictor"]),
+                None if config.robot is None else Predictor(about["predictor"]),
                 Learner.from_archive(archive) if config.learns else None,
                 archive.arrays["history"].astype(float).reshape(-1, len(Result._fields)),
             )
@@ -76,15 +77,36 @@ class Policy:
         if self.actions != tuple(environment.actions):
             raise ValueError(f"the policy's actions {self.actions} are not the task's {environment.actions}")
         if self.learner is not None:
-            ours, theirs = ([(a.name, a.unseen) for a in x.axes] for x in (self.learner, environment))
+            ours, theirs = ([_meaning(axis) for axis in x.axes] for x in (self.learner, environment))
             if ours != theirs:
-                raise ValueError(f"the policy's axes {dict(ours)} are not the task's {dict(theirs)}")
+                raise ValueError(
+                    f"the policy's axes ({', '.join(ours)}) are not the task's ({', '.join(theirs)})"
+                )
 
-    def check_robot(self, robot: Profile) -> None:
-        for group, key in _SCALES if self.learner is not None else ():
-            ours, theirs = (getattr(getattr(profile, group), key) for profile in (self.config.robot, robot))
+    def check_settings(self, config: Config) -> None:
+        """Refuses those under which the learner would misread its observations."""
+        if self.learner is None:
+            return
+        if self.config.gym and config.gym and self.config.gym.ranges != config.gym.ranges:
+            raise ValueError("a policy keeps the gym.ranges that it was trained with; train a new one")
+        if (
+            self.config.capture
+            and config.capture
+            and self.config.capture.offset_bins != config.capture.offset_bins
+        ):
+            raise ValueError(
+                "a policy keeps the capture.offset_bins that it was trained with; train a new one"
+            )
+        for group, key in _SCALES if config.robot else ():
+            ours, theirs = (getattr(getattr(c.robot, group), key) for c in (self.config, config))
             if abs(ours - theirs) > _SCALE_TOLERANCE * ours:
                 raise ValueError(
                     f"the policy was trained with {group}.{key} = {ours:g} and this robot has {theirs:g}; "
                     "train a new one with this robot's profile"
                 )
+
+
+def _meaning(axis: Axis) -> str:
+    """What must match. A policy may cut a range in its own way, but it cannot gain labels."""
+    unseen = "" if axis.unseen is None else f" unseen at {axis.unseen:g}"
+    return axis.name + unseen + (f" with {axis.bins} labels from {axis.low:g}" if axis.discrete else "")

@@ -57,6 +57,7 @@ class RobotEnvironment(Environment):
         self._profile = profile
         self._predictor = predictor
         self.time_limit: float = time_limit or task.time_limit
+        self.resolved = {"time_limit": self.time_limit}
 
     @contextmanager
     def episode(self, random: np.random.Generator) -> Iterator[RobotEpisode]:

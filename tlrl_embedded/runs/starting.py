@@ -5,26 +5,39 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.methods import new_learner
 from tlrl_embedded.model.profile_file import load_profile
-from tlrl_embedded.runs.catalogue import open_environment
+from tlrl_embedded.runs.catalogue import new_predictor, open_environment
 from tlrl_embedded.runs.config import Config, Tuning
 from tlrl_embedded.runs.folder import RunFolder
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.predictor_training import train_predictor
+from tlrl_embedded.runs.task_names import names_code, same_task
 
 
 def configure(
     base: Config, options: Mapping[str, Any], robot: Path | None, settings: Mapping[str, Any]
 ) -> Config:
-    """Lay the command line over `base`. An option that is None was not given."""
+    """Lay the command line over `base`. An option that is None was not given.
+
+    `base` may come from a policy file, so code that it names counts only if the user names it too.
+    """
+    task = options.get("task")
+    if task is None and names_code(base.task):
+        raise ValueError(f"a policy runs no code unless you name it; if you trust it, add --task {base.task}")
+    if task is not None and not same_task(task, base.task):
+        raise ValueError(f"the policy has task {base.task!r}, which cannot become {task!r}")
     config = base.updated({name: value for name, value in options.items() if value is not None}, "options")
     if robot is not None:
-        config = config.model_copy(update={"robot": load_profile(robot)})
+        config = config.updated({"robot": load_profile(robot)}, "--robot")
     elif config.on == "hardware" and base.on != "hardware":
         raise ValueError("--on hardware needs --robot robot.toml, with your robot's port, camera and limits")
+    elif config.on == "hardware" and config.robot and config.robot.own_classes:
+        names = " and ".join(config.robot.own_classes.values())
+        raise ValueError(f"a policy runs no code unless you name it; to use {names}, add --robot robot.toml")
     if config.on == "hardware" and config.seeds > 1:
         raise ValueError("one robot runs one seed at a time; leave out --seeds")
     return config.with_settings(settings)
@@ -32,20 +45,21 @@ def configure(
 
 def carried_over(policy: Policy) -> Config:
     """What a new run takes from the policy it uses. Never where it ran: hardware is always asked for."""
-    config = policy.config
-    return Config(task=config.task, method=config.method, tuning=config.tuning, robot=config.robot)
+    return Config.model_validate(policy.config.model_dump(exclude={"on", "episodes", "seed", "seeds"}))
 
 
 def start_anew(config: Config) -> list[Policy]:
     _check_tuning(config)
     policies = []
+    settings = config.tuning.for_learner()
     for seed in config.seed_range:
-        predictor = train_predictor(config.robot, seed)
+        predictor = new_predictor(config, seed)
         with open_environment(config.model_copy(update={"on": "sim"}), predictor) as environment:
-            settings = config.tuning.for_learner()
             learner = new_learner(config.method, environment, seed, settings) if config.learns else None
-            resolved = _resolved(config, environment, learner)
-            policies.append(Policy(resolved, seed, tuple(environment.actions), predictor, learner))
+            if seed == config.seed and config.on != "hardware":
+                _try_a_step(environment, config)
+            config = _resolved(config, environment, learner)
+            policies.append(Policy(config, seed, tuple(environment.actions), predictor, learner))
     return policies
 
 
@@ -53,30 +67,35 @@ def start_from(source: Policy, config: Config) -> list[Policy]:
     """A new run whose learners begin with the source's tables."""
     if source.learner is None:
         raise ValueError(f"a {source.config.method} policy has learned nothing to start from")
-    _check_unchanged(source.config, config, ("task", "method"), "the --from policy")
-    source.check_robot(config.robot)
+    _check_unchanged(source.config, config, ("method",), "the --from policy")
+    source.check_settings(config)
     return [
-        Policy(
-            config, seed, source.actions, train_predictor(config.robot, seed), _retuned(source, config, seed)
-        )
+        Policy(config, seed, source.actions, new_predictor(config, seed), _retuned(source, config, seed))
         for seed in config.seed_range
     ]
 
 
 def resume(policies: list[Policy], config: Config, folder: RunFolder) -> list[Policy]:
-    _check_unchanged(policies[0].config, config, ("task", "method", "on", "seed", "seeds"), str(folder.path))
+    _check_unchanged(policies[0].config, config, ("method", "on", "seed", "seeds"), str(folder.path))
     _check_tuning(config)
-    policies[0].check_robot(config.robot)
+    policies[0].check_settings(config)
     done = max(len(policy.history) for policy in policies)
     if config.episodes < done:
         raise ValueError(f"{folder.path} already has {done} episodes; --episodes is the total to reach")
     return [replace(policy, config=config, learner=_retuned(policy, config, None)) for policy in policies]
 
 
+def _try_a_step(environment: Environment, config: Config) -> None:
+    """Most mistakes in a task show at once. Meet them before a folder is made, or a run overwritten."""
+    with environment.episode(np.random.default_rng(0)) as episode:
+        observation = episode.start()
+        episode.step(environment.script(observation) if config.method == "scripted" else 0)
+
+
 def _resolved(config: Config, environment: Environment, learner: Learner | None) -> Config:
     """With the method's and the task's defaults written in, so that the run's record is whole."""
     values = {name: getattr(learner, name, None) for name in Tuning.model_fields}
-    return config.with_settings(values | {"time_limit": environment.time_limit})
+    return config.with_settings({**values, **environment.resolved})
 
 
 def _check_tuning(config: Config) -> None:

@@ -1,8 +1,9 @@
 """What a robot task supplies: a state vector, primitives and a reward, all from the robot's own sensors."""
 
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from tlrl_embedded.learning.predictor import Predictor, View
 from tlrl_embedded.learning.spaces import Axis, Layer
@@ -12,6 +13,13 @@ from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading, Sighting
 from tlrl_embedded.tasks.primitives import PRIMITIVES, Primitives
 from tlrl_embedded.tasks.tracker import Tracker
+
+
+class Velocity(NamedTuple):
+    """Metres a second along the line of sight, and across it."""
+
+    away: float
+    left: float
 
 
 class Task(ABC):
@@ -29,8 +37,13 @@ class Task(ABC):
     symmetry: ClassVar[Symmetry | None] = None
     gamma: ClassVar[float] = 0.9
     actions: ClassVar[Sequence[str]] = PRIMITIVES
+    """Any of the primitives, or other names if `command` is overridden."""
     primitive_time: ClassVar[float] = 0.5
     time_limit: ClassVar[float] = 60.0
+    target: ClassVar[str] = "agent"
+    """The object in a Sighting that the tracker and the primitives follow."""
+    scene: ClassVar[type[Any] | None] = None
+    """The Scene in which a user's task is simulated. By default the partner stands still."""
 
     reading: Reading
     sighting: Sighting
@@ -39,15 +52,18 @@ class Task(ABC):
         self.profile = profile
         self.predictor = predictor
         self.focal = profile.camera.focal
-        self.tracker = Tracker(profile)
+        self.tracker = Tracker(profile, self.target)
         self.primitives = Primitives(profile, self.tracker)
+        chosen = self.actions if set(self.actions) <= set(PRIMITIVES) else PRIMITIVES
+        self._primitive_of = [PRIMITIVES.index(name) for name in chosen]
+        self._measured: tuple[float, View | None, Velocity | None] = (-math.inf, None, None)
 
     def sense(self, reading: Reading, sighting: Sighting) -> None:
         self.reading, self.sighting = reading, sighting
         self.tracker.update(reading, sighting)
 
     def command(self, action: int) -> Command:
-        return self.primitives.command(action)
+        return self.primitives.command(self._primitive_of[action])
 
     @abstractmethod
     def observe(self) -> Sequence[float]:
@@ -61,6 +77,26 @@ class Task(ABC):
     def script(cls, observation: Sequence[float]) -> int:
         """A hand-written policy, for the `scripted` method."""
         raise ValueError(f"{cls.__name__} has no scripted policy; choose another method")
+
+    def velocity(self) -> Velocity | None:
+        """The target's own motion since the frame of the last call, with the robot's taken out.
+
+        None unless it is in both frames. Asking again before the next frame gives the same answer.
+        """
+        then, before, velocity = self._measured
+        now = self.sighting.time
+        if now > then:
+            view, velocity = self.view(), None
+            if before is not None and view is not None:
+                still = self.predictor.predict(before, view.viewpoint)
+                angle = view.bearing - still.bearing
+                away, left = (
+                    view.distance - still.distance * math.cos(angle),
+                    still.distance * math.sin(angle),
+                )
+                velocity = Velocity(away / (now - then), left / (now - then))
+            self._measured = now, view, velocity
+        return velocity
 
     def view(self) -> View | None:
         """The other agent in the newest frame, in the predictor's terms."""

@@ -1,0 +1,26 @@
+import numpy as np
+from numpy.typing import NDArray
+
+from tlrl_embedded._core.kernel import Kernel
+
+class PlanningKernel(Kernel):
+    ledger: dict[str, float]
+    def __init__(
+        self,
+        layout: object,
+        entries: NDArray[np.float64],
+        visits: NDArray[np.float64],
+        memory: object,
+        mirror: object,
+        actions: int,
+        *,
+        alpha: float,
+        gamma: float,
+        epsilon: float,
+        optimism: float,
+        trace: float,
+        prior: float,
+        replays: float,
+    ) -> None: ...
+    def index_memory(self) -> None: ...
+    def last_corners(self) -> list[tuple[int, float]]: ...

@@ -1,0 +1,73 @@
+"""Our tasks as Gymnasium environments: `gymnasium.make("tlrl_embedded.gym:tlrl/Guidance-v0")`."""
+
+from collections.abc import Mapping
+from contextlib import ExitStack
+from typing import Any
+
+import gymnasium
+import numpy as np
+from numpy.typing import NDArray
+
+from tlrl_embedded.learning.episodes import Episode, Observation
+from tlrl_embedded.runs.catalogue import new_predictor, open_environment
+from tlrl_embedded.runs.config import Config
+
+
+class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
+    """`task`, `on` and `settings` are the TASK, `--on` and `--set` of the command line.
+
+    An observation is clipped to its axes' ranges, as the learner's bins would clip it. The last step's
+    info has `is_success`.
+    """
+
+    def __init__(self, task: str, on: str = "sim", settings: Mapping[str, Any] | None = None) -> None:
+        if on == "hardware":
+            raise ValueError("on must be sim or virtual: a real robot would drive on between steps")
+        config = Config.parse({"task": task, "on": on}, task).with_settings(settings or {})
+        self._open, self._playing = ExitStack(), ExitStack()
+        self._environment = self._open.enter_context(open_environment(config, new_predictor(config, seed=0)))
+        self._episode: Episode | None = None
+        axes = self._environment.axes
+        self._low, self._high = np.array([(axis.low, axis.high) for axis in axes]).T
+        self._unseen = np.array([axis.unseen for axis in axes], dtype=float)
+        self.observation_space = gymnasium.spaces.Box(
+            np.fmin(self._low, self._unseen).astype(np.float32),
+            np.fmax(self._high, self._unseen).astype(np.float32),
+        )
+        self.action_space = gymnasium.spaces.Discrete(len(self._environment.actions))
+
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[NDArray[np.float32], dict[str, Any]]:
+        super().reset(seed=seed)
+        self._end_episode()
+        self._episode = self._playing.enter_context(self._environment.episode(self.np_random))
+        return self._clipped(self._episode.start()), {}
+
+    def step(self, action: int | np.int64) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
+        if self._episode is None:
+            raise gymnasium.error.ResetNeeded("no episode is under way; call reset")
+        if not self.action_space.contains(action):
+            raise ValueError(f"the action must be in {self.action_space}, not {action!r}")
+        observation, reward, terminated, truncated = self._episode.step(int(action))
+        info = {}
+        if terminated or truncated:
+            info["is_success"] = bool(self._episode.succeeded())
+            self._end_episode()
+        return self._clipped(observation), reward, terminated, truncated, info
+
+    def close(self) -> None:
+        self._end_episode()
+        self._open.close()
+
+    def _end_episode(self) -> None:
+        self._episode = None
+        self._playing.close()
+
+    def _clipped(self, observation: Observation) -> NDArray[np.float32]:
+        values = np.array(observation)
+        return np.where(values == self._unseen, values, values.clip(self._low, self._high)).astype(np.float32)
+
+
+gymnasium.register("tlrl/Guidance-v0", f"{__name__}:TaskEnv", kwargs={"task": "guidance"})
+gymnasium.register("tlrl/Capture-v0", f"{__name__}:TaskEnv", kwargs={"task": "capture"})

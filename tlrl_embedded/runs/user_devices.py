@@ -1,0 +1,80 @@
+"""A user's own eye or robot, held to its protocol and to the profile's limits."""
+
+import inspect
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from reprlib import repr as brief
+from typing import Any
+
+from tlrl_embedded.model.limits import Limits
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.protocols import Clock, Eye, Robot
+from tlrl_embedded.model.values import Command, Detection, Reading, Sighting
+from tlrl_embedded.runs.user_code import load_class, place_of
+
+
+class UserEye:
+    def __init__(self, eye: Eye) -> None:
+        self._eye = eye
+
+    @property
+    def error(self) -> Exception | None:
+        """Why frames stopped, if the eye says."""
+        return getattr(self._eye, "error", None)
+
+    def look(self) -> Sighting:
+        sighting = self._eye.look()
+        if not isinstance(sighting, Sighting) or not all(
+            isinstance(found, Detection) for found in sighting.objects.values()
+        ):
+            place = place_of(type(self._eye))
+            raise ValueError(f"{place}: an eye must give a Sighting of Detections, not {brief(sighting)}")
+        return sighting
+
+
+class UserRobot:
+    def __init__(self, robot: Robot, profile: Profile) -> None:
+        self._robot = robot
+        self._limits = Limits(profile)
+        self._sensors = len(profile.ir.angles_deg)
+
+    def read(self) -> Reading:
+        reading = self._robot.read()
+        if not isinstance(reading, Reading) or len(reading.ir) != self._sensors:
+            raise ValueError(
+                f"{place_of(self._robot.read)}: read must return a Reading with {self._sensors} IR ranges, "
+                f"one for each of ir.angles_deg, not {brief(reading)}"
+            )
+        return reading
+
+    def send(self, command: Command) -> Command:
+        return self._robot.send(self._limits.apply(command))
+
+    def stop(self) -> None:
+        self._robot.stop()
+
+
+@contextmanager
+def open_user_eye(name: str, profile: Profile, clock: Clock) -> Iterator[UserEye]:
+    with _open(name, ("look",), profile, clock) as eye:
+        yield UserEye(eye)
+
+
+@contextmanager
+def open_user_robot(name: str, profile: Profile, clock: Clock) -> Iterator[UserRobot]:
+    with _open(name, ("read", "send", "stop"), profile, clock) as robot:
+        yield UserRobot(robot, profile)
+
+
+@contextmanager
+def _open(name: str, methods: tuple[str, ...], profile: Profile, clock: Clock) -> Iterator[Any]:
+    kind = load_class(name)
+    if missing := [method for method in methods if not hasattr(kind, method)]:
+        raise ValueError(f"{place_of(kind)}: {kind.__name__} must define {' and '.join(missing)}")
+    try:
+        inspect.signature(kind).bind(profile, clock)
+    except TypeError:
+        raise ValueError(f"{place_of(kind)}: {kind.__name__} must take (profile, clock)") from None
+    device = kind(profile, clock)
+    with device if isinstance(device, AbstractContextManager) else nullcontext():
+        yield device
