@@ -9,7 +9,13 @@ if TYPE_CHECKING:
     from tlrl_embedded.learning.spaces import Axis, Layer
     from tlrl_embedded.learning.symmetry import Symmetry
 else:
-    _MODULES = {"Axis": "spaces", "Layer": "spaces", "Learner": "learner", "EfficientLearner": "efficient", "Symmetry": "symmetry"}
+    _MODULES = {
+        "Axis": "spaces",
+        "Layer": "spaces",
+        "Learner": "learner",
+        "EfficientLearner": "efficient",
+        "Symmetry": "symmetry",
+    }
 
     def __getattr__(name: str) -> object:
         """Imports on first use, so that `tlrl --help` does not wait for NumPy."""

@@ -85,7 +85,7 @@ def train(
         config = starting.configure(starting.carried_over(policy), given, robot, settings)
         policies = starting.start_from(policy, config)
     else:
-        base = Config.parse({"task": given["task"]}, "TASK")
+        base = Config.parse({"task": given["task"], "method": given["method"] or DEFAULT_METHOD}, "TASK")
         policies = starting.start_anew(starting.configure(base, given, robot, settings))
     config = policies[0].config
     with ProgressBar(f"Training {config.method} on {config.on}") as bar:

@@ -96,7 +96,7 @@ def _finest_bins(learner: Learner) -> list[int]:
     finest = dict.fromkeys(own, 0)
     for layer in learner.layers:
         for i, name in enumerate(layer.axis_names):
-            finest[name] = max(finest[name], layer.bins[i] if layer.bins else own[name])
+            finest[name] = max(finest[name], (layer.bins[i] if layer.bins else None) or own[name])
     return list(finest.values())
 
 

@@ -38,7 +38,7 @@ class EfficientLearner(Learner):
     """
 
     KIND = "efficient"
-    SETTINGS = (*Learner.SETTINGS, "trace", "prior", "replays")
+    SETTINGS = (*Learner.SETTINGS, "trace", "prior", "replays", "memory")
 
     def __init__(
         self,
@@ -133,14 +133,16 @@ class EfficientLearner(Learner):
     @classmethod
     def _restore(cls, saved: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]], **arguments: Any) -> Self:
         symmetry = saved["symmetry"] and Symmetry(**saved["symmetry"])
-        learner = cls(**arguments, symmetry=symmetry, memory=saved["memory"])
+        learner = cls(**arguments, symmetry=symmetry)
         unpack_table(_VISITS, arrays, learner._visits)
         learner._remember(saved["ledger"], arrays[_MOMENTS], arrays[_OBSERVATIONS])
         return learner
 
     def _remember(self, ledger: dict[str, Any], moments: NDArray[Any], observations: NDArray[Any]) -> None:
         """The kernel indexes with all this unchecked."""
-        length = whole("length", ledger["length"], 0, self.memory)
+        length = whole("length", ledger["length"], 0, len(moments))
+        if length > self.memory:
+            raise ValueError(f"memory cannot be less than the {length:,} moments that it holds")
         whole("oldest", ledger["oldest"], 0, 0)
         whole("cursor", ledger["cursor"], 0, length)
         real("moves", ledger["moves"], 1 if length else 0)
@@ -148,7 +150,8 @@ class EfficientLearner(Learner):
         real("lowest_reward", ledger["lowest_reward"], -MAX_REWARD, 0)
         real("highest_reward", ledger["highest_reward"], 0, MAX_REWARD)
         if not (
-            (moments.dtype, moments.shape, observations.shape) == (_MOMENT, (length,), (length, len(self._axes)))
+            (moments.dtype, moments.shape, observations.shape)
+            == (_MOMENT, (length,), (length, len(self._axes)))
             and np.isfinite(observations).all()
             and (np.abs(moments["reward"]) <= MAX_REWARD).all()
             and ((moments["action"] >= -1) & (moments["action"] < self._actions)).all()

@@ -41,14 +41,23 @@ class Layout:
     """Layers follow one another, each in C order with the shape (tilings, *bins, columns)."""
 
     def __init__(
-        self, axes: Sequence[Axis], layers: Sequence[Layer], columns: int, alpha: float, interpolated: bool = False
+        self,
+        axes: Sequence[Axis],
+        layers: Sequence[Layer],
+        columns: int,
+        alpha: float,
+        interpolated: bool = False,
     ) -> None:
         distinct("axis names", (axis.name for axis in axes))
         numbered: dict[Cut, int] = {}
         used = [[numbered.setdefault(cut, len(numbered)) for cut in _cuts(axes, layer)] for layer in layers]
         self.cuts = list(numbered)
         self.shapes = [
-            (layer.tilings, *(_extent(self.cuts[n].axis, interpolated or layer.tilings > 1) for n in numbers), columns)
+            (
+                layer.tilings,
+                *(_extent(self.cuts[n].axis, interpolated or layer.tilings > 1) for n in numbers),
+                columns,
+            )
             for layer, numbers in zip(layers, used, strict=True)
         ]
         *self.origins, self.size = accumulate(map(math.prod, self.shapes), initial=0)
@@ -73,8 +82,11 @@ def _cuts(axes: Sequence[Axis], layer: Layer) -> list[Cut]:
         if name not in names:
             raise ValueError(f"a layer uses the unknown axis {name!r}; the axes are {', '.join(names)}")
     sources = [names.index(name) for name in layer.axis_names]
-    bins = layer.bins or [axes[source].bins for source in sources]
-    return [Cut(source, replace(axes[source], bins=n)) for source, n in zip(sources, bins, strict=True)]
+    bins = layer.bins or [None] * len(sources)
+    return [
+        Cut(source, replace(axes[source], bins=n or axes[source].bins))
+        for source, n in zip(sources, bins, strict=True)
+    ]
 
 
 def _extent(axis: Axis, by_edges: bool) -> int:

@@ -60,7 +60,9 @@ class Learner(CoreLearner):
         seed = whole("seed", seed, 0, 2**64 - 1)
         self._layout = Layout(self._axes, self._layers, self._actions, self.alpha)
         self._entries = self._layout.new_table()
-        kernel = SarsaKernel(self._layout, self._entries, self._actions, self.gamma, self.epsilon, self.optimism)
+        kernel = SarsaKernel(
+            self._layout, self._entries, self._actions, self.gamma, self.epsilon, self.optimism
+        )
         super().__init__(self._axes, kernel, seed)
 
     @property

@@ -1,7 +1,9 @@
 """The learners that `--method` names."""
 
 from collections.abc import Mapping
+from typing import Any
 
+from tlrl_embedded.learning.efficient import EfficientLearner
 from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.learning.learner import Learner
 
@@ -9,7 +11,13 @@ from tlrl_embedded.learning.learner import Learner
 _LAYERS = {"two-layer": slice(None), "sarsa1": slice(1), "sarsa2": slice(-1, None)}
 
 
-def new_learner(method: str, environment: Environment, seed: int, settings: Mapping[str, float]) -> Learner:
-    layers = environment.layers[_LAYERS[method]]
-    settings = {"gamma": environment.gamma, **settings}
-    return Learner(environment.axes, layers, len(environment.actions), seed=seed, **settings)
+def new_learner(method: str, environment: Environment, seed: int, settings: Mapping[str, Any]) -> Learner:
+    axes = environment.axes
+    arguments = {"actions": len(environment.actions), "gamma": environment.gamma, "seed": seed, **settings}
+    if method == "efficient":
+        return EfficientLearner(
+            axes, environment.efficient_layers, symmetry=environment.symmetry, **arguments
+        )
+    for name in settings.keys() - Learner.SETTINGS:
+        raise ValueError(f"only the efficient method has {name}; {method} has {', '.join(Learner.SETTINGS)}")
+    return Learner(axes, environment.layers[_LAYERS[method]], **arguments)

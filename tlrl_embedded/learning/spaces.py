@@ -49,14 +49,14 @@ class Layer:
 
     It counts `weight` times in the combined value, and learns at `alpha` (by default the learner's).
     With several `tilings` it is the mean of that many meshes, each offset by a fraction of a bin.
-    `bins`, a count for each of its axes, overrides theirs, so that coarse and fine layers can share an axis.
+    `bins` overrides each axis's own count, unless None, so that coarse and fine layers can share an axis.
     """
 
     axis_names: Sequence[str]
     weight: float = 1.0
     alpha: float | None = None
     tilings: int = 1
-    bins: Sequence[int] | None = None
+    bins: Sequence[int | None] | None = None
 
     def __post_init__(self) -> None:
         vars(self).update(
@@ -72,4 +72,5 @@ class Layer:
                 raise ValueError(
                     f"a layer's bins must be one count for each of {', '.join(self.axis_names)}, not {counts}"
                 )
-            vars(self).update(bins=tuple(whole("a layer's bin count", n, 1, MAX_BINS) for n in counts))
+            checked = (None if n is None else whole("a layer's bin count", n, 1, MAX_BINS) for n in counts)
+            vars(self).update(bins=tuple(checked))

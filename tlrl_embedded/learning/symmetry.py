@@ -35,7 +35,7 @@ class Symmetry:
 
     def __post_init__(self) -> None:
         if isinstance(self.flip, str) or any(isinstance(pair, str) or len(pair) != 2 for pair in self.swap):
-            raise ValueError("a symmetry's flip is a list of axis names, and its swap a list of pairs of them")
+            raise ValueError("a symmetry's flip lists axis names, and its swap lists pairs of them")
         actions = tuple(whole("a symmetry's action", a, 0, len(self.actions) - 1) for a in self.actions)
         if any(actions[mirrored] != action for action, mirrored in enumerate(actions)):
             raise ValueError(f"mirroring twice must give each action back, but {actions} does not")
@@ -49,7 +49,9 @@ class Symmetry:
         partners = {a: b for pair in self.swap for a, b in (pair, pair[::-1])}
         for name in (*self.flip, *partners):
             if name not in names:
-                raise ValueError(f"the symmetry names the unknown axis {name!r}; the axes are {', '.join(names)}")
+                raise ValueError(
+                    f"the symmetry has the unknown axis {name!r}; the axes are {', '.join(names)}"
+                )
         reflections = []
         for axis in axes:
             source = names.index(partners.get(axis.name, axis.name))
@@ -57,5 +59,7 @@ class Symmetry:
                 raise ValueError(f"{axis.name} and {names[source]} swap, so they must share unseen and flip")
             top = axis.high - (axis.high - axis.low) / axis.bins if axis.discrete else axis.high
             scale, offset = (-1, axis.low + top) if axis.name in self.flip else (1, 0)
-            reflections.append(Reflection(source, scale, offset, math.nan if axis.unseen is None else axis.unseen))
+            reflections.append(
+                Reflection(source, scale, offset, math.nan if axis.unseen is None else axis.unseen)
+            )
         return Mirror(reflections, self.actions)

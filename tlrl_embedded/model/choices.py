@@ -2,9 +2,9 @@
 
 from typing import Literal, get_args
 
-Method = Literal["two-layer", "sarsa1", "sarsa2", "random", "scripted"]
+Method = Literal["efficient", "two-layer", "sarsa1", "sarsa2", "random", "scripted"]
 Where = Literal["sim", "virtual", "hardware"]
 
 METHODS: tuple[str, ...] = get_args(Method)
 PLACES: tuple[str, ...] = get_args(Where)
-DEFAULT_METHOD: Method = "two-layer"
+DEFAULT_METHOD: Method = "efficient"

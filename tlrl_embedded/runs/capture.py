@@ -48,6 +48,11 @@ class CaptureEpisode:
 class CaptureEnvironment(Environment):
     actions = ("left", "stay", "right")
     layers = (Layer(["offset", "step"]), Layer(["offset", "step", "last_move"]))
+    efficient_layers = (
+        Layer(["offset", "step"], bins=[10, None]),
+        Layer(["offset", "step", "last_move"], bins=[5, None, 2]),
+        Layer(["offset", "step", "last_move", "move_before_last"], bins=[5, None, 2, 2]),
+    )
     releases_gil = True
 
     def __init__(self, settings: CaptureSettings) -> None:

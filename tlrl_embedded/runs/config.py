@@ -25,6 +25,10 @@ class Tuning(Settings):
     gamma: float | None = Field(default=None, ge=0, le=1)
     epsilon: float | None = Field(default=None, ge=0, le=1)
     optimism: float | None = None
+    trace: float | None = None
+    prior: float | None = None
+    replays: int | None = None
+    memory: int | None = None
     time_limit: float | None = Field(default=None, gt=0, le=86_400)
 
     def for_learner(self) -> dict[str, float]:
@@ -52,7 +56,11 @@ class Config(Settings):
             return values
         kind = kind_of(values["task"])
         group = _GROUPS[kind]
-        return {"episodes": DEFAULT_EPISODES[kind].train, **values, group: values.get(group) or {}}
+        defaults = DEFAULT_EPISODES[kind]
+        episodes = (
+            defaults.efficient if values.get("method", DEFAULT_METHOD) == "efficient" else defaults.train
+        )
+        return {"episodes": episodes, **values, group: values.get(group) or {}}
 
     @model_validator(mode="after")
     def _fits_the_task(self) -> Self:

@@ -6,15 +6,17 @@ GYM = "gym:"
 
 
 class Episodes(NamedTuple):
+    efficient: int
     train: int
+    """With any other method."""
     run: int
 
 
 DEFAULT_EPISODES = {
-    "guidance": Episodes(2000, 100),
-    "capture": Episodes(20_000, 10_000),
-    "gym:ID": Episodes(1000, 100),
-    "file.py:Class": Episodes(500, 100),
+    "guidance": Episodes(100, 2000, 100),
+    "capture": Episodes(5000, 20_000, 10_000),
+    "gym:ID": Episodes(300, 1000, 100),
+    "file.py:Class": Episodes(100, 500, 100),
 }
 
 

@@ -5,10 +5,18 @@ from collections import deque
 from collections.abc import Sequence
 
 from tlrl_embedded.learning.predictor import Predictor, View
-from tlrl_embedded.model.geometry import bearing_of
+from tlrl_embedded.model.geometry import bearing_of, wrap
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection, Reading, Sighting
-from tlrl_embedded.tasks.guidance_state import AXES, LAYERS, UNSEEN, motion_state, seen_state
+from tlrl_embedded.tasks.guidance_state import (
+    AXES,
+    EFFICIENT_LAYERS,
+    LAYERS,
+    SYMMETRY,
+    UNSEEN,
+    motion_state,
+    seen_state,
+)
 from tlrl_embedded.tasks.primitives import ORBIT_LEFT, ORBIT_RIGHT, TOWARD
 from tlrl_embedded.tasks.task import Task
 
@@ -28,6 +36,8 @@ CAGED_FRAMES = 3
 class Guidance(Task):
     axes = AXES
     layers = LAYERS
+    efficient_layers = EFFICIENT_LAYERS
+    symmetry = SYMMETRY
 
     def __init__(self, profile: Profile, predictor: Predictor) -> None:
         super().__init__(profile, predictor)
@@ -36,6 +46,7 @@ class Guidance(Task):
         self._half_width = profile.arena.cage_width / 2 - CAGE_MARGIN
         self._stride = profile.wheels.cruise_speed * self.primitive_time
         self._last_view: View | None = None
+        self._cage_place: tuple[float, float] | None = None
         self._lined_up_at: tuple[Reading, float] | None = None
         self._cage_reach = math.hypot(profile.arena.cage_depth, profile.arena.cage_width / 2)
         self._cage_ranges: deque[float] = deque(maxlen=RANGE_FRAMES)
@@ -62,7 +73,8 @@ class Guidance(Task):
             motion = (UNSEEN, UNSEEN, UNSEEN)
         else:
             motion = motion_state(view, self.predictor.predict(before, view.viewpoint), self.focal)
-        return (self.tracker.viewpoint.neck / self._neck_range, *seen_state(self.sighting), *motion)
+        neck = self.tracker.viewpoint.neck / self._neck_range
+        return (neck, *seen_state(self.sighting), *motion, self._cage_side())
 
     def judge(self) -> tuple[float, bool]:
         if self._caged_frames >= CAGED_FRAMES:
@@ -84,6 +96,15 @@ class Guidance(Task):
         if agent_x == UNSEEN or abs(cage_x - agent_x) < LINED_UP_WITHIN:
             return TOWARD
         return ORBIT_RIGHT if 0 <= cage_x < agent_x else ORBIT_LEFT
+
+    def _cage_side(self) -> float:
+        """Turns clockwise from the follower to where the cage was last seen, plus a half."""
+        cage = self.sighting.objects.get("cage")
+        if cage is not None:
+            self._cage_place = self.tracker.place(cage)
+        if self._cage_place is None or self.tracker.seen is None:
+            return UNSEEN
+        return 0.5 + wrap(self.tracker.bearing - self.tracker.bearing_to(*self._cage_place)) / math.tau
 
     def _drove_straight_on(self, start: Reading, cage_was: float, cage_is: float) -> bool:
         left, right = self.reading.left - start.left, self.reading.right - start.right

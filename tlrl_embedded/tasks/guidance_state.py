@@ -1,11 +1,13 @@
-"""The guidance task's state vector, and the paper's two layers over it."""
+"""The guidance task's state vector, the layers over it, and its mirror symmetry."""
 
 import math
 
 from tlrl_embedded.learning.predictor import View
 from tlrl_embedded.learning.spaces import Axis, Layer
+from tlrl_embedded.learning.symmetry import Symmetry
 from tlrl_embedded.model.geometry import clamp, image_x
 from tlrl_embedded.model.values import Sighting
+from tlrl_embedded.tasks.primitives import MIRRORED_PRIMITIVES
 
 UNSEEN = -1.0
 
@@ -24,11 +26,22 @@ MOTION_AXES = (
     Axis("moved_sin", -0.3, 0.3, bins=3, unseen=UNSEEN),
 )
 DISTANCE_AXIS = Axis("distance", 0.1, 0.7, bins=3, unseen=UNSEEN)
-AXES = (*STATIC_AXES, DISTANCE_AXIS, *MOTION_AXES)
+SIDE_AXIS = Axis("cage_side", 0.25, 0.75, bins=12, unseen=UNSEEN)
+AXES = (*STATIC_AXES, DISTANCE_AXIS, *MOTION_AXES, SIDE_AXIS)
 SEEN_AXES = tuple(axis.name for axis in (*STATIC_AXES[1:], DISTANCE_AXIS))
 LAYERS = (
     Layer([axis.name for axis in STATIC_AXES]),
     Layer([axis.name for axis in (*STATIC_AXES, *MOTION_AXES)]),
+)
+EFFICIENT_LAYERS = (
+    Layer(["neck", "cage_side"], bins=[2, 4]),
+    Layer(["neck", "distance"], bins=[4, 3]),
+    Layer(["neck", "cage_side", "distance"], bins=[2, 12, 2]),
+)
+SYMMETRY = Symmetry(
+    MIRRORED_PRIMITIVES,
+    flip=[axis.name for axis in AXES if axis.name not in ("agent_cos", "distance", "moved_cos")],
+    swap=[("cage_left", "cage_right")],
 )
 
 

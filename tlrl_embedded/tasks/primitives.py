@@ -9,6 +9,7 @@ from tlrl_embedded.tasks.tracker import Tracker
 
 PRIMITIVES = ("toward", "away", "orbit left", "orbit right", "forward", "turn left", "turn right", "wait")
 TOWARD, AWAY, ORBIT_LEFT, ORBIT_RIGHT, FORWARD, TURN_LEFT, TURN_RIGHT, WAIT = range(8)
+MIRRORED_PRIMITIVES = (TOWARD, AWAY, ORBIT_RIGHT, ORBIT_LEFT, FORWARD, TURN_RIGHT, TURN_LEFT, WAIT)
 
 
 class Primitives:

@@ -18,3 +18,5 @@ cdef class Tracker:
     cdef double _focal, _x, _y, _forget_at
 
     cpdef void update(self, Reading reading, Sighting sighting)
+    cpdef (double, double) place(self, Detection seen)
+    cpdef double bearing_to(self, double x, double y)

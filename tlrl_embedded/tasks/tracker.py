@@ -33,12 +33,22 @@ class Tracker:
         self.viewpoint = self.odometry.trail.at(sighting.time)
         self.seen = sighting.objects.get(self._name)
         if self.seen is not None:
-            direction = self.viewpoint.heading + self.viewpoint.neck + bearing_of(self.seen.x, self._focal)
-            self._x = self.viewpoint.x + self.seen.distance * math.cos(direction)
-            self._y = self.viewpoint.y + self.seen.distance * math.sin(direction)
+            self._x, self._y = self.place(self.seen)
             self._forget_at = sighting.time + 0.3
         self.found = sighting.time < self._forget_at
         if self.found:
             pose = self.odometry.pose
-            self.bearing = wrap(math.atan2(self._y - pose.y, self._x - pose.x) - pose.heading)
+            self.bearing = self.bearing_to(self._x, self._y)
             self.distance = length(self._x - pose.x, self._y - pose.y)
+
+    def place(self, seen: Detection) -> tuple[float, float]:
+        """Where anything in the newest frame is, in odometry's coordinates."""
+        direction = self.viewpoint.heading + self.viewpoint.neck + bearing_of(seen.x, self._focal)
+        return (
+            self.viewpoint.x + seen.distance * math.cos(direction),
+            self.viewpoint.y + seen.distance * math.sin(direction),
+        )
+
+    def bearing_to(self, x: float, y: float) -> float:
+        pose = self.odometry.pose
+        return wrap(math.atan2(y - pose.y, x - pose.x) - pose.heading)
