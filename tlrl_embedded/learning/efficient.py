@@ -51,7 +51,7 @@ class EfficientLearner(Learner):
         gamma: float = 0.99,
         epsilon: float = 0.0,
         optimism: float = 1.1,
-        trace: float = 0.45,
+        trace: float = 0.3,
         prior: float = 4.0,
         replays: int = 600,
         memory: int = 30_000,

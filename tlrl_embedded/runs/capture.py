@@ -50,8 +50,7 @@ class CaptureEnvironment(Environment):
     layers = (Layer(["offset", "step"]), Layer(["offset", "step", "last_move"]))
     efficient_layers = (
         Layer(["offset", "step"], bins=[10, None]),
-        Layer(["offset", "step", "last_move"], bins=[5, None, 2]),
-        Layer(["offset", "step", "last_move", "move_before_last"], bins=[5, None, 2, 2]),
+        Layer(["offset", "step", "last_move", "move_before_last"], bins=[10, None, 2, 2]),
     )
     releases_gil = True
 

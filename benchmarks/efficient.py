@@ -1,0 +1,169 @@
+"""The efficient method's figures. Seeds from 1000 up were used for tuning; these start at 0."""
+
+import argparse
+import time
+from functools import partial
+
+import gymnasium
+import numpy as np
+from joblib import Parallel, delayed
+
+from tlrl_embedded import Axis, EfficientLearner
+from tlrl_embedded.learning.fixed import FixedAgent
+from tlrl_embedded.runs.catalogue import new_predictor, open_environment
+from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.time_to_90 import time_to_90
+
+VEER_DEG = 75
+# The ranges are all that differs between these: the declared ones, and for CartPole those that it survives.
+GYM_RANGES = {
+    "MountainCar-v0": [(-1.2, 0.6), (-0.07, 0.07)],
+    "CartPole-v1": [(-2.4, 2.4), (-3, 3), (-0.21, 0.21), (-3.5, 3.5)],
+    "Acrobot-v1": [(-1, 1)] * 4 + [(-12.57, 12.57), (-28.27, 28.27)],
+}
+CHECK_EVERY, GIVE_UP_AT = 5000, 50_000
+ABLATIONS = {
+    "nothing": {},
+    "replay (2 a decision)": {"replays": 2},
+    "traces": {"trace": 0},
+    "directed exploration (epsilon 0.05)": {"optimism": 0, "epsilon": 0.05},
+    "the prior (0.5)": {"prior": 0.5},
+    "symmetry": {"symmetry": None},
+    "all but the last layer": {"layers": slice(-1, None)},
+}
+
+
+def environment(task, seed, on="sim", settings=None):
+    config = Config(task=task, on=on).with_settings(settings or {})
+    return open_environment(config, new_predictor(config, seed))
+
+
+def learner_for(world, seed, layers=slice(None), **changes):
+    arguments = {"actions": len(world.actions), "symmetry": world.symmetry, "gamma": world.gamma, **changes}
+    return EfficientLearner(world.axes, world.efficient_layers[layers], seed=seed, **arguments)
+
+
+def history(task, episodes, seed, on="sim", **changes):
+    with environment(task, seed, on) as world:
+        return world.play_many(learner_for(world, seed, **changes), 0, seed, range(episodes))
+
+
+def each_seed(job, count):
+    seeds = range(options.first_seed, options.first_seed + (2 if options.short else count))
+    return Parallel(n_jobs=-1)(delayed(job)(seed) for seed in seeds)
+
+
+def minutes_to_90(histories):
+    seconds = time_to_90(histories)
+    return "not reached" if seconds is None else f"{seconds / 60:.1f} min"
+
+
+def success(histories, first, last):
+    return f"{np.array(histories)[:, first - 1 : last, 2].mean():.3f} over {first}-{last}"
+
+
+def guidance():
+    runs = each_seed(partial(history, "guidance", 200), 20)
+    print(f"guidance on sim: time to 90% {minutes_to_90(runs)}; {success(runs, 101, 200)}")
+
+
+def virtual():
+    runs = each_seed(partial(history, "guidance", 3 if options.short else 30, on="virtual"), 20)
+    print(f"guidance on virtual: time to 90% {minutes_to_90(runs)}")
+
+
+def capture():
+    runs = each_seed(partial(history, "capture", 5000), 100)
+    print(f"capture: {success(runs, 301, 500)}; {success(runs, 4001, 5000)}")
+
+
+def before_and_after_veering(seed):
+    with environment("guidance", seed) as world:
+        learner = learner_for(world, seed)
+        world.play_many(learner, 0, seed, range(100))
+    with environment("guidance", seed, settings={"follower.veer_deg": VEER_DEG}) as world:
+        frozen = world.play_many(FixedAgent(learner.act), 1, seed, range(20))
+        return frozen, world.play_many(learner, 0, seed, range(100, 200))
+
+
+def adaptation():
+    frozen, runs = zip(*each_seed(before_and_after_veering, 20), strict=True)
+    print(f"after the follower starts to veer {VEER_DEG} degrees: frozen {success(frozen, 1, 20)}")
+    print(f"  learning on: time to 90% {minutes_to_90(runs)}")
+    blocks = np.array(runs).reshape(len(runs), -1, 10, 4).sum(axis=2).mean(axis=0)
+    ends = blocks[:, 3].cumsum() / 60
+    print(
+        "  "
+        + ", ".join(f"{won / 10:.2f} by {end:.0f} min" for won, end in zip(blocks[:, 2], ends, strict=True))
+    )
+
+
+def greedy_return(env, learner, seed):
+    (observation, _), total, over = env.reset(seed=seed), 0.0, False
+    while not over:
+        observation, reward, terminated, truncated, _ = env.step(learner.act(observation))
+        total, over = total + reward, terminated or truncated
+    return total
+
+
+def steps_to_threshold(name, seed, **changes):
+    env, trial = gymnasium.make(name), gymnasium.make(name)
+    axes = [Axis(f"x{i}", low, high, bins=8) for i, (low, high) in enumerate(GYM_RANGES[name])]
+    learner = EfficientLearner(axes, actions=env.action_space.n, seed=seed, **changes)
+    action = learner.start(env.reset(seed=seed)[0])
+    for step in range(1, GIVE_UP_AT + 1):
+        observation, reward, terminated, truncated, _ = env.step(action)
+        if terminated or truncated:
+            learner.terminate(reward) if terminated else learner.truncate(reward, observation)
+            action = learner.start(env.reset()[0])
+        else:
+            action = learner.step(reward, observation)
+        if step % CHECK_EVERY == 0:
+            returns = [greedy_return(trial, learner, 10**6 * (seed + 1) + step + i) for i in range(10)]
+            if np.mean(returns) >= env.spec.reward_threshold:
+                return step
+    return np.inf
+
+
+def gym():
+    for name in GYM_RANGES:
+        steps = sorted(each_seed(partial(steps_to_threshold, name), 9))
+        print(f"{name}: median {np.median(steps):,.0f} steps to the threshold, of {steps}")
+
+
+def latency():
+    with environment("guidance", 0) as world:
+        learner = learner_for(world, 0)
+        choosing, planning = [], []
+        for number in range(20 if options.short else 1200):
+            with world.episode(np.random.default_rng(number)) as episode:
+                action = learner.start(episode.start())
+                while not any((outcome := episode.step(action))[2:]):
+                    observation, reward = outcome[:2]
+                    began = time.perf_counter()
+                    action = learner.step(reward, observation)
+                    chosen = time.perf_counter()
+                    learner.plan()
+                    planning.append(time.perf_counter() - chosen)
+                    choosing.append(chosen - began)
+                learner.terminate(outcome[1]) if outcome[2] else learner.truncate(outcome[1], outcome[0])
+    choose, plan = (1e6 * np.percentile(times, 99) for times in (choosing, planning))
+    print(f"guidance, p99 of {len(choosing):,} decisions: choosing {choose:.1f} us, planning {plan:.0f} us")
+
+
+def ablation():
+    for name, changes in ABLATIONS.items():
+        guided = each_seed(partial(history, "guidance", 40, **changes), 20)
+        captured = each_seed(partial(history, "capture", 500, **changes), 100)
+        print(f"without {name}: guidance {success(guided, 1, 40)}, {minutes_to_90(guided)}; ", end="")
+        print(f"capture {success(captured, 301, 500)}", flush=True)
+
+
+PARTS = {part.__name__: part for part in (guidance, virtual, capture, adaptation, gym, latency, ablation)}
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
+parser.add_argument("--first-seed", type=int, default=0)
+parser.add_argument("--short", action="store_true", help="2 seeds, to check that it runs")
+options = parser.parse_args()
+for part in options.parts or PARTS:
+    PARTS[part]()
