@@ -99,9 +99,10 @@ cdef class PlanningKernel(Kernel):
                 self.mirror_actions[i] = action
 
     def index_memory(self):
-        """After the memory and the ledger have been filled from a file."""
+        """After the memory and the ledger have been filled from a file. Counts its visits too."""
         for age in range(self.ledger.length):
             self.index(self.slot(age))
+            self.count_visits(self.slot(age), 1.0)
 
     def last_corners(self):
         """Those of the observation last evaluated."""

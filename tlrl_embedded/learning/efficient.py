@@ -134,8 +134,14 @@ class EfficientLearner(Learner):
     def _restore(cls, saved: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]], **arguments: Any) -> Self:
         symmetry = saved["symmetry"] and Symmetry(**saved["symmetry"])
         learner = cls(**arguments, symmetry=symmetry)
-        unpack_table(_VISITS, arrays, learner._visits)
         learner._remember(saved["ledger"], arrays[_MOMENTS], arrays[_OBSERVATIONS])
+        # The saved visits carry the rounding of all that was forgotten, and a bit-for-bit sequel needs it.
+        visits = learner._layout.new_table()
+        unpack_table(_VISITS, arrays, visits)
+        rounded = np.flatnonzero(visits != learner._visits)
+        if not np.allclose(visits[rounded], learner._visits[rounded], rtol=0, atol=1e-3):
+            raise ValueError("its visits do not count its memory")
+        learner._visits[rounded] = visits[rounded]
         return learner
 
     def _remember(self, ledger: dict[str, Any], moments: NDArray[Any], observations: NDArray[Any]) -> None:
@@ -145,7 +151,7 @@ class EfficientLearner(Learner):
             raise ValueError(f"memory cannot be less than the {length:,} moments that it holds")
         whole("oldest", ledger["oldest"], 0, 0)
         whole("cursor", ledger["cursor"], 0, length)
-        real("moves", ledger["moves"], 1 if length else 0)
+        real("moves", ledger["moves"], 1 if length or ledger["reward_squares"] else 0)
         real("reward_squares", ledger["reward_squares"], 0)
         real("lowest_reward", ledger["lowest_reward"], -MAX_REWARD, 0)
         real("highest_reward", ledger["highest_reward"], 0, MAX_REWARD)
@@ -155,7 +161,6 @@ class EfficientLearner(Learner):
             and np.isfinite(observations).all()
             and (np.abs(moments["reward"]) <= MAX_REWARD).all()
             and ((moments["action"] >= -1) & (moments["action"] < self._actions)).all()
-            and (self._visits > -self.prior / 2).all()
         ):
             raise ValueError("its memory does not fit its axes and actions")
         self._memory.moments[:length], self._memory.observations[:length] = moments, observations
