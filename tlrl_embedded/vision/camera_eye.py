@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections.abc import Callable
 from typing import Self
 
 from cv2.typing import MatLike
@@ -19,9 +20,11 @@ CLOSE_TIMEOUT = 0.5
 class CameraEye:
     """A context manager. A thread drains the camera, so that `look` never meets a queue of old frames."""
 
-    def __init__(self, profile: Profile, clock: Clock) -> None:
+    def __init__(
+        self, profile: Profile, clock: Clock, detect: Callable[[MatLike, float], Sighting] | None = None
+    ) -> None:
         self._camera, self._clock = profile.camera, clock
-        self._detector = Detector(profile)
+        self._detect = detect or Detector(profile).detect
         self._thread = threading.Thread(target=self._capture, name="camera", daemon=True)
         self._answered, self._closing = threading.Event(), threading.Event()
         self._newest: tuple[MatLike, float] | None = None
@@ -53,7 +56,7 @@ class CameraEye:
         newest = self._newest
         if newest is not None and newest is not self._detected:
             frame, arrival = self._detected = newest
-            self._sighting = self._detector.detect(frame, arrival - self._camera.latency)
+            self._sighting = self._detect(frame, arrival - self._camera.latency)
         return self._sighting
 
     def _capture(self) -> None:
