@@ -9,6 +9,8 @@ import click
 from tlrl_embedded.cli import options
 from tlrl_embedded.model.choices import DEFAULT_METHOD, METHODS
 
+DEMO_TRIALS, DEMO_FILMED = 10, 3  # episodes
+
 
 @click.command()
 @click.option("--out", type=options.FOLDER, help="Where to write.  [default: a new folder in runs/]")
@@ -23,13 +25,18 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
     from tlrl_embedded.runs.filming import film
     from tlrl_embedded.runs.folder import RunFolder
     from tlrl_embedded.runs.policy import Policy
+    from tlrl_embedded.runs.time_to_90 import time_to_90
 
     folder = RunFolder(out) if out else RunFolder.unused(Path("runs/demo"))
     context.invoke(train, task="guidance", seed=seed, out=folder.path, overwrite=overwrite, settings={})
-    context.invoke(run, policy=folder.policy, on="virtual", episodes=10, seed=seed, settings={})
+    context.invoke(run, policy=folder.policy, on="virtual", episodes=DEMO_TRIALS, seed=seed, settings={})
     animation = folder.path / "guidance.gif"
-    film(Policy.load(folder.policy), 3, animation)
+    policy = Policy.load(folder.policy)
+    film(policy, DEMO_FILMED, animation)
     click.echo(f"Open {animation} to watch it, and {folder.curve} for its learning curve.")
+    seconds, practice = time_to_90([policy.history]), policy.history[:, 3].sum()
+    reached = "never reached 90%" if seconds is None else f"reached 90% after {seconds / 60:.1f}"
+    click.echo(f"Learning took {practice / 60:.1f} minutes of robot time in all; success {reached}.")
 
 
 @click.command()

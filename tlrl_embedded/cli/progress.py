@@ -6,6 +6,7 @@ from typing import Self
 import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+from rich.table import Column
 
 from tlrl_embedded.runs.watcher import Watcher
 
@@ -15,9 +16,10 @@ class ProgressBar(Watcher):
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
-            MofNCompleteColumn(),
+            # Only the bar may shrink to fit the terminal.
+            MofNCompleteColumn(table_column=Column(no_wrap=True)),
             TextColumn("episodes{task.fields[success]}"),
-            TimeRemainingColumn(elapsed_when_finished=True),
+            TimeRemainingColumn(elapsed_when_finished=True, table_column=Column(no_wrap=True)),
             console=Console(stderr=True),
             # Redrawing from a thread could hold up a tick.
             auto_refresh=False,

@@ -8,8 +8,6 @@ import click
 from tlrl_embedded.cli import options
 from tlrl_embedded.model.choices import METHODS
 
-PAPER_METHODS = ("two-layer", "sarsa1", "sarsa2")
-
 
 @click.command()
 @click.argument("task", type=click.Choice(["capture", "guidance"]))
@@ -18,8 +16,7 @@ PAPER_METHODS = ("two-layer", "sarsa1", "sarsa2")
     "methods",
     type=click.Choice([method for method in METHODS if method not in ("random", "scripted")]),
     multiple=True,
-    default=PAPER_METHODS,
-    help=f"A method to compare. Repeatable.  [default: {', '.join(PAPER_METHODS)}]",
+    help="A method to compare. Repeatable.  [default: the paper's three, and for guidance efficient too]",
 )
 @click.option("--episodes", type=int, help="For each seed.  [default: 20000 for capture, 2000 for guidance]")
 @options.seed

@@ -13,6 +13,11 @@ from tlrl_embedded.runs.pictures import new_figure, save_figure
 MAX_POINTS = 1000
 
 
+def recent_window(episodes: int) -> int:
+    """How many of a run's episodes a moving success rate covers."""
+    return min(max(10, episodes // 10), 2000)
+
+
 def draw_curve(
     runs: Mapping[str, Sequence[NDArray[np.floating[Any]]]],
     title: str,
@@ -28,7 +33,7 @@ def draw_curve(
     figure = new_figure(7, 4.4)
     axes = figure.add_subplot()
     longest = max(len(history) for histories in runs.values() for history in histories)
-    window = min(max(10, longest // 10), 2000)
+    window = recent_window(longest)
     highest = 0.0
     for label, histories in runs.items():
         count = min(len(history) for history in histories)

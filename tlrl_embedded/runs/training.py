@@ -13,14 +13,13 @@ import numpy as np
 from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import open_environment
-from tlrl_embedded.runs.curve import draw_curve
+from tlrl_embedded.runs.curve import draw_curve, recent_window
 from tlrl_embedded.runs.folder import RunFolder
 from tlrl_embedded.runs.interrupts import children_deaf_to_ctrl_c, exit_with_parent, interrupt_postponed
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.watcher import Watcher
 
 TRAINING_STREAM = 0
-RECENT_EPISODES = 100
 REPORT_SECONDS, WORKER_SECONDS, CHECKPOINT_SECONDS = 0.1, 1.0, 2.0
 
 
@@ -116,6 +115,7 @@ def _advance_in_worker(policy: Policy) -> Policy:
 
 
 def _progress(policies: Sequence[Policy]) -> tuple[int, int, float | None]:
-    recent = np.concatenate([policy.history[-RECENT_EPISODES:, 2] for policy in policies])
+    window = recent_window(policies[0].config.episodes)
+    recent = np.concatenate([policy.history[-window:, 2] for policy in policies])
     done = sum(len(policy.history) for policy in policies)
     return done, len(policies) * policies[0].config.episodes, recent.mean() if done else None

@@ -10,11 +10,13 @@ from tlrl_embedded.runs.evaluation import evaluate
 from tlrl_embedded.runs.starting import start_anew
 from tlrl_embedded.runs.watcher import Watcher
 
+PAPER_METHODS = ("two-layer", "sarsa1", "sarsa2")
 CAPTURE_REFERENCE_STEPS = 2_000_000
 GUIDANCE_REFERENCE_EPISODES = 200
 
 
 class Experiment(NamedTuple):
+    methods: tuple[str, ...]
     seeds: int
     episodes: int
     spans: tuple[tuple[int, int], ...]
@@ -49,7 +51,13 @@ def _guidance_references(config: Config) -> dict[str, float]:
 
 EXPERIMENTS = {
     "capture": Experiment(
-        100, 20_000, ((301, 500), (1, 2000), (4001, 5000), (8001, 10_000)), _capture_references
+        PAPER_METHODS, 100, 20_000, ((301, 500), (1, 2000), (4001, 5000), (8001, 10_000)), _capture_references
     ),
-    "guidance": Experiment(20, 2000, ((51, 100), (101, 200), (201, 500), (501, 1000)), _guidance_references),
+    "guidance": Experiment(
+        (*PAPER_METHODS, "efficient"),
+        20,
+        2000,
+        ((51, 100), (101, 200), (201, 500), (501, 1000)),
+        _guidance_references,
+    ),
 }

@@ -31,11 +31,12 @@ def products(folder: Path) -> list[Path]:
 def prepare(
     task: str, methods: Sequence[str], options: Mapping[str, Any], settings: Mapping[str, Any]
 ) -> list[Config]:
-    """A checked config for each method, with its defaults written in."""
+    """A checked config for each method, or else for the experiment's own, with its defaults written in."""
     experiment = EXPERIMENTS[task]
     base = Config(task=task, seeds=experiment.seeds, episodes=experiment.episodes)
     configs = [
-        configure(base, {**options, "method": name}, None, settings) for name in dict.fromkeys(methods)
+        configure(base, {**options, "method": name}, None, settings)
+        for name in dict.fromkeys(methods or experiment.methods)
     ]
     total = sum(config.seeds * config.episodes for config in configs)
     if total > MAX_TOTAL_EPISODES:
