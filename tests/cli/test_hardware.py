@@ -93,9 +93,10 @@ def finish(bench, wait_for):
     return wait
 
 
-def test_training_goes_on_from_a_simulated_policy(spawn, finish, trained, rows):
+def test_training_goes_on_from_a_simulated_policy(tlrl, spawn, finish, rows):
+    tlrl("train guidance --episodes 2 --out desk")
     line = f"train guidance {HARDWARE} --episodes 2 --set time_limit=1 --set epsilon=1 --out run --from"
-    finish(spawn(line, trained / "policy.npz", python=("-c", AUDITED)), 0, "host")
+    finish(spawn(line, "desk/policy.npz", python=("-c", AUDITED)), 0, "host")
     assert [row["steps"] for row in rows("run")] == ["2", "2"]
     assert all(float(row["seconds"]) >= 0.99 for row in rows("run"))
 

@@ -10,7 +10,7 @@ from tlrl_embedded.learning.archive import read_archive, write_archive
 @pytest.fixture(scope="module")
 def policy(tlrl, tmp_path_factory):
     folder = tmp_path_factory.mktemp("skilled")
-    tlrl("train guidance --method two-layer --episodes 1500 --out", folder)
+    tlrl("train guidance --episodes 100 --out", folder)
     return folder / "policy.npz"
 
 
@@ -24,8 +24,9 @@ def test_json_is_repeatable_and_the_policy_is_untouched(tlrl, policy):
 
 
 def test_a_policy_trained_on_sim_succeeds_on_virtual(tlrl, policy):
-    summary = json.loads(tlrl("run --on virtual --episodes 5 --json", policy).stdout)
-    assert summary["success_rate"] >= 0.6
+    """Random actions succeed at most one time in ten, with twice the time."""
+    summary = json.loads(tlrl("run --on virtual --episodes 5 --set time_limit=30 --json", policy).stdout)
+    assert summary["success_rate"] >= 0.8
 
 
 @pytest.mark.parametrize(

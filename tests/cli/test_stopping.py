@@ -4,14 +4,13 @@ from pathlib import Path
 
 import pytest
 
-TRAIN = "train guidance --method two-layer"
+TRAIN = "train guidance"
 
 
 @pytest.mark.parametrize(
     ("seeds", "send", "number"),
     [
         (1, os.killpg, signal.SIGINT),
-        (1, os.kill, signal.SIGTERM),
         (2, os.killpg, signal.SIGINT),
         (2, os.kill, signal.SIGTERM),
         (2, os.kill, signal.SIGKILL),

@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from tlrl_embedded import Axis, Layer, Learner
+from tlrl_embedded.runs.reproduce import report
 
 SHORT = "reproduce capture --seeds 1 --episodes 50 --out short"
 
@@ -40,6 +41,11 @@ def test_a_reproduction_learns_what_train_learns(tlrl, task, episodes):
     assert row.get("minutes to 90%") == ("not reached" if task == "guidance" else None)
 
 
+def test_guidance_shows_efficient_beside_the_papers_methods():
+    methods = [config.method for config in report.prepare("guidance", (), {}, {})]
+    assert methods == ["two-layer", "sarsa1", "sarsa2", "efficient"]
+
+
 def test_a_reproduction_is_replaced_only_when_asked(tlrl, refused):
     tlrl(SHORT)
     assert "--overwrite" in refused(SHORT)
@@ -53,12 +59,12 @@ def test_a_reproduction_is_replaced_only_when_asked(tlrl, refused):
 
 
 def test_explain_draws_a_runs_policy_and_refuses_bad_input(tlrl, refused):
-    tlrl("train capture --method two-layer --episodes 500 --out run")
+    tlrl("train capture --episodes 100 --out run")
     assert "over offset and step" in tlrl("explain run/policy.npz").stdout
     assert Path("run/policy-explained.png").exists()
     assert "--overwrite" in refused("explain run/policy.npz")
     assert "mean 'offset'" in refused("explain run/policy.npz --overwrite --x ofset")
-    assert "1 to 2" in refused("explain run/policy.npz --overwrite --layer 3")
+    assert "from 1 to" in refused("explain run/policy.npz --overwrite --layer 99")
     assert ".png" in refused("explain run/policy.npz --overwrite --out run/policy.npz")
     tlrl("train capture --method random --episodes 1 --out random")
     assert "no layers" in refused("explain random/policy.npz")

@@ -1,4 +1,5 @@
-from math import atan2, pi
+from math import atan, atan2, pi
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -184,6 +185,51 @@ def test_the_state_vector_by_hand(show, task):
     }
     assert {name: state[name] for name in expected} == pytest.approx(expected)
     assert state["cage_right"] == state["moved_x"] == -1
+
+
+def test_cage_side_is_the_turn_from_the_follower_to_where_the_cage_was_last_seen(show, task):
+    show(AGENT, None)
+    assert task.observe()[-1] == -1
+    to_the_right = 0.5 + atan(0.2 / task.focal) / (2 * pi)
+    show(AGENT, Detection(0.7, 0.8, 0.0))
+    assert task.observe()[-1] == pytest.approx(to_the_right)
+    show(AGENT, None, frames=30, neck=pi / 2)
+    assert task.observe()[-1] == pytest.approx(to_the_right + 0.25)
+    show(None, CAGE)
+    assert task.observe()[-1] == -1
+
+
+@pytest.mark.parametrize("action", range(8))
+@pytest.mark.parametrize(
+    ("robot", "partner"), [((0.1, -0.4, 1.7), (0.02, -0.05, 0.6)), ((-0.3, -0.3, 1.1), (-0.05, 0, 2.5))]
+)
+def test_the_declared_symmetry_is_true_of_a_mirrored_scene(
+    make_scene, make_loop, trained_predictor, robot, partner, action
+):
+    def observed(poses, spin, action):
+        class Noiseless(Scene):
+            def __init__(self, profile, _):
+                super().__init__(profile, SimpleNamespace(standard_normal=np.zeros))
+
+            def steer(self):
+                self.world.partner.left.aim_for(0.08 - spin)
+                self.world.partner.right.aim_for(0.08 + spin)
+
+        scene = make_scene(*poses, kind=Noiseless)
+        task = Guidance(scene.profile, trained_predictor)
+        with make_loop(task, scene) as loop:
+            task.observe()
+            loop.perform(action)
+            return task.observe()
+
+    mirror = Guidance.symmetry.mirror(Guidance.axes, 8)
+    seen = observed((robot, partner), 0.04, action)
+    poses = [(-x, y, pi - heading) for x, y, heading in (robot, partner)]
+    image = observed(poses, -0.04, mirror.actions[action])
+    expected = [
+        -1 if seen[source] == -1 else add + scale * seen[source] for source, scale, add, _ in mirror.axes
+    ]
+    assert image == pytest.approx(expected, abs=0.01)
 
 
 @pytest.fixture(scope="module")
