@@ -7,8 +7,6 @@ from reprlib import repr as brief
 
 import numpy as np
 
-from tlrl_embedded._core.kernel import MAX_VALUE
-
 cimport numpy as cnp
 from libc.math cimport isfinite
 from libc.stdint cimport int32_t, uint64_t
@@ -289,6 +287,6 @@ cdef list finite_floats(observation, tuple axis_names):
 
 cdef object overflow(double reward):
     return ValueError(
-        f"learning from reward {reward:g} would take a value past {MAX_VALUE:g}: "
+        f"learning from reward {reward:g} would take a value past what the tables can hold: "
         "scale the rewards down, or lower alpha if the values have diverged"
     )

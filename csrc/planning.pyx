@@ -6,7 +6,7 @@ import numpy as np
 cimport cython
 from libc.math cimport fabs, sqrt
 from libc.stdint cimport int32_t
-from libc.string cimport memcmp, memcpy
+from libc.string cimport memcmp, memcpy, memset
 
 from fitting cimport Fit, add_visits, correct, fitted_values, novelty
 from interpolation cimport Corner, interpolate
@@ -87,6 +87,11 @@ cdef class PlanningKernel(Kernel):
         cdef size_t lists = self.capacity * self.sides
         self.corners = <Corner*>self.allocate(lists * self.most_corners * sizeof(Corner))
         self.corner_counts = <int32_t*>self.allocate(lists * sizeof(int32_t))
+        # Touch the memory now, so that no decision waits for the system to supply a page of it.
+        memset(self.moments, 0, self.capacity * sizeof(Moment))
+        memset(self.observations, 0, <size_t>self.capacity * self.axis_count * sizeof(double))
+        memset(self.corners, 0, lists * self.most_corners * sizeof(Corner))
+        memset(self.corner_counts, 0, lists * sizeof(int32_t))
         self.arrived = <Corner*>self.allocate(self.most_corners * sizeof(Corner))
         self.current = <double*>self.allocate(self.axis_count * sizeof(double))
         self.mirrored = <double*>self.allocate(self.axis_count * sizeof(double))

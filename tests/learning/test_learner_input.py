@@ -111,7 +111,8 @@ def test_a_bad_observation_is_refused(running, bad, match):
 
 @pytest.mark.parametrize(
     ("bad", "match"),
-    [(bad, "reward must be a finite") for bad in NOT_NUMBERS] + [(1.7e308, "past 1e"), (-1e305, "past 1e")],
+    [(bad, "reward must be a finite") for bad in NOT_NUMBERS]
+    + [(1.7e308, "past what the tables can hold"), (-1e305, "past what the tables can hold")],
     ids=lambda value: repr(value)[:20],
 )
 def test_a_bad_reward_is_refused(running, bad, match):
@@ -127,7 +128,7 @@ def test_a_bad_reward_is_refused(running, bad, match):
 def test_an_overflow_in_a_later_layer_leaves_the_earlier_ones_unchanged():
     learner = make(layers=[Layer(["x"], alpha=0.001), Layer(["y"], alpha=1)])
     learner.start((0, 0))
-    assert_refused(learner, lambda: learner.terminate(1e301), "past 1e")
+    assert_refused(learner, lambda: learner.terminate(1e301), "past what the tables can hold")
 
 
 def test_divergence_is_stopped_while_the_values_are_finite():
