@@ -1,16 +1,20 @@
-"""Frames on the wire: a zero, COBS(body, CRC-16 of the body), a zero."""
+"""Frames on the wire: a zero, COBS(body, CRC-32 of the body), a zero."""
 
-from binascii import crc_hqx
+from binascii import crc32
 
 from cobs import cobs
 
 MAX_BODY = 48
-MAX_STUFFED = MAX_BODY + 3
+MAX_STUFFED = MAX_BODY + 5
+
+
+def _check(body: bytes) -> bytes:
+    return crc32(body).to_bytes(4, "little")
 
 
 def frame(body: bytes) -> bytes:
     # The leading zero ends any junk, which would otherwise take this frame with it.
-    return b"\0%b\0" % cobs.encode(body + crc_hqx(body, 0xFFFF).to_bytes(2, "big"))
+    return b"\0%b\0" % cobs.encode(body + _check(body))
 
 
 def unframe(stuffed: bytes) -> bytes:
@@ -21,7 +25,7 @@ def unframe(stuffed: bytes) -> bytes:
         checked: bytes = cobs.decode(stuffed)
     except cobs.DecodeError as error:
         raise ValueError(error) from None
-    # Bytes followed by their own CRC, high byte first, have a CRC of zero.
-    if crc_hqx(checked, 0xFFFF):
+    body = checked[:-4]
+    if checked[-4:] != _check(body):
         raise ValueError("the frame's CRC is wrong")
-    return checked[:-2]
+    return body

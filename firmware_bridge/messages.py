@@ -1,13 +1,16 @@
 """The protocol's messages and their bodies: a version, a kind, then little-endian fields.
 
-A `stamp` is the host's clock in milliseconds, modulo 2**32.
+A `stamp` is the host's clock in milliseconds, modulo 2**32. The board obeys no Configure, Arm or Drive
+that repeats an earlier one or is stamped before the newest request, and no Arm or Drive that is late by the
+command timeout. A Hello lets the next Configure start the stamps anew.
 """
 
 import struct
 from dataclasses import asdict, astuple, dataclass
-from enum import IntEnum
+from enum import IntEnum, IntFlag
 
 VERSION = 1
+BAUD = 115200
 DUTY_FULL = 10_000
 WRAP = 2**32
 
@@ -38,6 +41,20 @@ class State(IntEnum):
 class Fault(IntEnum):
     NONE = 0
     COMMAND_TIMEOUT = 1
+    STOP_PIN = 2
+    """Outlasts Configure and a reboot, until a person cycles the power, or releases the button,
+    holds it down again for a second and releases it. Then Configure clears it."""
+    LEFT_ENCODER = 3
+    """The wheel kept counting against its motor: one of the two is wired backwards."""
+    RIGHT_ENCODER = 4
+
+
+class Blocked(IntFlag):
+    """The ways that the IR reflex bars."""
+
+    NONE = 0
+    AHEAD = 1
+    BEHIND = 2
 
 
 @dataclass(frozen=True)
@@ -58,6 +75,22 @@ class Config:
     """Microseconds of pulse a second."""
     timeout_ms: int = 200
     """The board stops by itself after this long without a command."""
+    ramp_ms: int = 80
+    """The least time in which a wheel may gain `top_speed`; 0 for no limit."""
+    left_gain: int = 1000
+    """Thousandths, by which the duty above the dead band is multiplied."""
+    right_gain: int = 1000
+    left_motor_reversed: bool = False
+    right_motor_reversed: bool = False
+    left_encoder_reversed: bool = False
+    right_encoder_reversed: bool = False
+    open_loop: bool = False
+    """There are no encoders, and telemetry counts the ticks that the described motors would make."""
+    ir_limit: int = 0xFFFF
+    """A guarding sensor that reads more than this sees an obstacle."""
+    ir_ahead: int = 0
+    """The channels that guard the way ahead, a bit each."""
+    ir_behind: int = 0
 
     def __post_init__(self) -> None:
         for name, value in asdict(self).items():
@@ -71,6 +104,8 @@ class Description:
     """Differs from one boot to the next."""
     channels: int
     """How many analog sensors the board reads."""
+    firmware: str = "0.0.0"
+    """Its version."""
 
 
 @dataclass(frozen=True)
@@ -100,6 +135,7 @@ class Telemetry:
     battery: int
     analog: tuple[int, ...]
     """Seven channels, of which the description says how many are wired."""
+    blocked: Blocked = Blocked.NONE
 
 
 Reply = Description | OtherVersion | Verdict | Telemetry
@@ -110,7 +146,7 @@ def hello() -> bytes:
 
 
 def configure(stamp: int, config: Config) -> bytes:
-    return struct.pack("<BBI8H", VERSION, Kind.CONFIGURE, stamp, *astuple(config))
+    return struct.pack("<BBI19H", VERSION, Kind.CONFIGURE, stamp, *astuple(config))
 
 
 def arm(stamp: int) -> bytes:
@@ -139,14 +175,14 @@ def parse(body: bytes) -> Reply:
             if kind == Kind.DESCRIPTION:
                 return OtherVersion(version)
         elif kind == Kind.TELEMETRY:
-            stamp, session, state, fault, left, right, neck_us, battery, *analog = struct.unpack(
-                "<xxIHBBIIHH7H", body
+            stamp, session, state, fault, left, right, neck_us, battery, *analog, blocked = struct.unpack(
+                "<xxIHBBIIHH7HB", body
             )
-            return Telemetry(
-                stamp, session, State(state), Fault(fault), left, right, neck_us, battery, tuple(analog)
-            )
+            sensors = left, right, neck_us, battery, tuple(analog)
+            return Telemetry(stamp, session, State(state), Fault(fault), *sensors, Blocked(blocked & 3))
         elif kind == Kind.DESCRIPTION:
-            return Description(*struct.unpack("<xxHB", body))
+            session, channels, *firmware = struct.unpack("<xxHB3B", body)
+            return Description(session, channels, ".".join(map(str, firmware)))
         elif kind == Kind.VERDICT:
             return Verdict(*struct.unpack("<xxB", body))
     except struct.error:

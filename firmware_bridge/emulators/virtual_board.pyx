@@ -13,6 +13,7 @@ cdef extern from "board.h":
         uint32_t left_ticks, right_ticks
         uint16_t battery
         uint16_t analog[BOARD_MAX_CHANNELS]
+        bint stop
 
     ctypedef struct Wheel:
         int16_t duty
@@ -21,12 +22,14 @@ cdef extern from "board.h":
         pass
 
     ctypedef struct Board:
+        uint16_t session
         uint8_t channels
         Wheel left, right
         Neck neck
         uint8_t *wire
 
-    void board_init(Board *board, uint16_t session, uint8_t channels)
+    void board_init(Board *board, uint16_t session, uint8_t channels, bint stop_latched)
+    bint board_stop_latched(const Board *board)
     uint8_t board_receive(Board *board, uint8_t byte, uint32_t now_ms)
     uint8_t board_step(Board *board, const Inputs *inputs, uint32_t now_ms)
     uint16_t neck_pulse_us(const Neck *neck)
@@ -46,6 +49,7 @@ cdef uint16_t counts(value) except? 0:
 cdef class VirtualBoard:
     cdef Board board
     cdef Inputs inputs
+    cdef uint32_t left_at_boot, right_at_boot
     cdef uint64_t now_us
     cdef char unread[BACKLOG]
     cdef Py_ssize_t unread_length
@@ -54,7 +58,7 @@ cdef class VirtualBoard:
     def __init__(self, uint16_t session=1, channels=BOARD_MAX_CHANNELS):
         if not 0 <= channels <= BOARD_MAX_CHANNELS:
             raise ValueError(f"a board has 0 to {BOARD_MAX_CHANNELS} analog channels, not {channels}")
-        board_init(&self.board, session, channels)
+        board_init(&self.board, session, channels, False)
 
     def write(self, bytes data not None):
         cdef uint8_t byte
@@ -76,12 +80,22 @@ cdef class VirtualBoard:
         if len(analog) > self.board.channels:
             raise ValueError(f"this board has {self.board.channels} analog channels, not {len(analog)}")
         memset(&inputs, 0, sizeof(inputs))
-        inputs.left_ticks = left_ticks & 0xFFFFFFFF
-        inputs.right_ticks = right_ticks & 0xFFFFFFFF
+        inputs.left_ticks = (left_ticks - self.left_at_boot) & 0xFFFFFFFF
+        inputs.right_ticks = (right_ticks - self.right_at_boot) & 0xFFFFFFFF
+        inputs.stop = self.inputs.stop
         inputs.battery = counts(battery)
         for channel in range(len(analog)):
             inputs.analog[channel] = counts(analog[channel])
         self.inputs = inputs
+
+    def set_stop_pin(self, bint pressed):
+        self.inputs.stop = pressed
+
+    def reboot(self):
+        board_init(&self.board, self.board.session + 1, self.board.channels, board_stop_latched(&self.board))
+        self.left_at_boot += self.inputs.left_ticks
+        self.right_at_boot += self.inputs.right_ticks
+        self.inputs.left_ticks = self.inputs.right_ticks = 0
 
     def advance(self, long long microseconds):
         if microseconds < 0:

@@ -4,10 +4,11 @@ Lengths are in metres and times in seconds; keys that end in `_deg` are in degre
 """
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from tlrl_embedded.model.ros_profile import RosBridge
 from tlrl_embedded.model.settings import Settings
 
 
@@ -38,6 +39,15 @@ class Body(Settings):
     radius: Length = 0.05
 
 
+class Wheel(Settings):
+    """How one wheel is wired, and how its motor differs from the other."""
+
+    motor_reversed: bool = False
+    encoder_reversed: bool = False
+    gain: float = Field(default=1.0, ge=0.5, le=2)
+    """Multiplies the power above the dead band: more than 1 for a weak motor."""
+
+
 class Wheels(Settings):
     track: Length = 0.09
     """The distance between the wheels."""
@@ -52,6 +62,10 @@ class Wheels(Settings):
     """The motors' time constant."""
     slip: Share = 0.03
     """The mean share of a wheel's travel that does not move the robot."""
+    encoders: bool = True
+    """Without them the wheels run in open loop, and their travel is reckoned from the commands."""
+    left: Wheel = Wheel()
+    right: Wheel = Wheel()
 
 
 class Neck(Settings):
@@ -179,8 +193,10 @@ class Follower(Settings):
 
 
 class Board(Settings):
-    port: str = "/dev/ttyACM0"
-    baud: int = Field(default=115200, gt=0)
+    port: str = "auto"
+    protocol: Literal["tlrl", "ros_arduino_bridge"] = "tlrl"
+    baud: int | None = Field(default=None, gt=0)
+    """The protocol's own, if unset."""
     robot: OwnClass | None = None
     """On hardware, the user's own Robot in place of our board."""
 
@@ -188,6 +204,8 @@ class Board(Settings):
 class Safety(Settings):
     max_speed: PositiveFloat = 0.25
     """No wheel is driven faster."""
+    max_acceleration: float = Field(default=4.0, ge=0.05)
+    """No wheel gains speed faster. Slowing down is never limited."""
     stop_distance: Length = 0.04
     """The IR range at which the robot stops moving toward an obstacle."""
     command_timeout: float = Field(default=0.2, ge=0.05, le=0.25)
@@ -210,6 +228,7 @@ class Profile(Settings):
     arena: Arena = Arena()
     follower: Follower = Follower()
     board: Board = Board()
+    ros: RosBridge = RosBridge()
     safety: Safety = Safety()
 
     @property

@@ -1,17 +1,24 @@
 #include "frame.h"
 
+#include <stdbool.h>
 #include <string.h>
 
-/* CRC-16/CCITT-FALSE, bit by bit: a table would take a quarter of an ATmega328P's RAM. */
-static uint16_t crc16(const uint8_t *bytes, uint8_t length) {
-    uint16_t crc = 0xFFFF;
+#include "bytes.h"
+
+#define CRC_BYTES 4
+
+/* zlib's CRC-32, bit by bit: a table would take half of an ATmega328P's RAM. */
+static uint32_t crc32(const uint8_t *bytes, uint8_t length) {
+    uint32_t crc = 0xFFFFFFFF;
     while (length--) {
-        crc ^= (uint16_t)((uint16_t)*bytes++ << 8);
+        crc ^= *bytes++;
         for (uint8_t bit = 0; bit < 8; bit++) {
-            crc = (uint16_t)(crc & 0x8000 ? (crc << 1) ^ 0x1021 : crc << 1);
+            bool odd = crc & 1;
+            crc >>= 1;
+            if (odd) crc ^= 0xEDB88320;
         }
     }
-    return crc;
+    return ~crc;
 }
 
 /* Frames are shorter than 254 bytes, so COBS is a chain: a leading byte and each zero hold the
@@ -38,17 +45,17 @@ uint8_t frame_read(FrameReader *reader, uint8_t byte) {
     reader->length = 0;
     if (length == 0 || length > sizeof reader->bytes) return 0;
     length = unstuff(reader->bytes, length);
-    /* Bytes followed by their own CRC, high byte first, have a CRC of zero. */
-    return length > 2 && crc16(reader->bytes, length) == 0 ? length - 2 : 0;
+    if (length <= CRC_BYTES) return 0;
+    length -= CRC_BYTES;
+    reader->crc = get32(reader->bytes + length);
+    return reader->crc == crc32(reader->bytes, length) ? length : 0;
 }
 
 uint8_t frame_write(uint8_t *wire, const uint8_t *body, uint8_t length) {
-    uint16_t crc = crc16(body, length);
-    uint8_t end = length + 4;
+    uint8_t end = 2 + length + CRC_BYTES;
     wire[0] = wire[1] = wire[end] = 0;
     memcpy(wire + 2, body, length);
-    wire[end - 2] = (uint8_t)(crc >> 8);
-    wire[end - 1] = (uint8_t)crc;
+    put32(wire + 2 + length, crc32(body, length));
     for (uint8_t at = end - 1, next_zero = end; at > 0; at--) {
         if (wire[at] == 0) {
             wire[at] = next_zero - at;

@@ -10,9 +10,9 @@ typedef enum { HELLO = 1, CONFIGURE, ARM, DISARM, DRIVE } RequestKind;
 
 typedef struct {
     RequestKind kind;
-    uint32_t stamp;      /* All but HELLO. */
-    Config config;       /* CONFIGURE. */
-    int16_t left, right; /* DRIVE, with `neck_us`. */
+    uint32_t stamp;          /* All but HELLO. */
+    const uint8_t *settings; /* CONFIGURE; it points into the body. */
+    int16_t left, right;     /* DRIVE, with `neck_us`. */
     uint16_t neck_us;
 } Request;
 

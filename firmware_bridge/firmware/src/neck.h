@@ -4,11 +4,7 @@
 
 #include <stdint.h>
 
-typedef struct {
-    uint16_t centre_us;
-    uint16_t range_us; /* To each side. */
-    uint16_t slew;     /* Microseconds of pulse a second. */
-} Servo;
+#include "config.h"
 
 typedef struct {
     int32_t pulse_ns; /* 0, for no pulses at all, until the neck is fitted to a servo. */
