@@ -1,0 +1,168 @@
+"""A robot whose board runs ROSArduinoBridge: SI units on this side, that firmware's on the other."""
+
+import math
+import warnings
+from collections import Counter
+from collections.abc import Callable
+from typing import Self
+
+from firmware_bridge import BoardError, Transport
+from firmware_bridge.messages import difference
+from firmware_bridge.ros_arduino import Pins, RosBoard
+from firmware_bridge.ros_arduino.wire import FRAME_SECONDS, SERVO_MAX_US, SERVO_MIN_US, SERVO_US_PER_DEGREE
+from tlrl_embedded.model.errors import RobotError
+from tlrl_embedded.model.geometry import clamp
+from tlrl_embedded.model.limits import Limits
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.protocols import Clock
+from tlrl_embedded.model.units import Units
+from tlrl_embedded.model.values import Command, Reading
+
+RECONNECT_SECONDS = 10.0
+RETRY_SECONDS = 0.1
+MAX_TICKS_A_FRAME = 32767
+
+
+class RosRobot:
+    """A Robot while it is entered. Leaving it, or failing to enter, closes the transport.
+
+    After a reboot or a lost link, `read` and `send` raise RobotError until `recover` is called.
+    """
+
+    firmware = "ROSArduinoBridge"
+
+    def __init__(self, connect: Callable[[], Transport], profile: Profile, clock: Clock) -> None:
+        self._connect = connect
+        self._profile = profile
+        self._clock = clock
+        self._pins = Pins(_analog_pins(profile), _servo(profile))
+        self._units = Units(profile)
+        self._speed_step = 1 / (profile.wheels.ticks_per_metre * FRAME_SECONDS)
+        self._limits = Limits(_capped(profile, self._speed_step))
+        self._left_ticks = self._right_ticks = 0
+        self._past: Counter[str] = Counter(reconnects=0)
+
+    def __enter__(self) -> Self:
+        try:
+            self._open()
+        except BoardError as error:
+            raise RobotError(error) from error
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._board.close()
+
+    def read(self) -> Reading:
+        try:
+            sample = self._board.poll()
+        except BoardError as error:
+            raise self._robot_error(error) from error
+        self._left_ticks += difference(sample.left, self._counted.left)
+        self._right_ticks += difference(sample.right, self._counted.right)
+        self._counted = sample
+        profile, units = self._profile, self._units
+        sensors = len(profile.ir.angles_deg)
+        unwired = (profile.ir.reach,) * sensors
+        return Reading(
+            time=self._board.sampled_at,
+            left=self._left_ticks / units.ticks_per_metre,
+            right=self._right_ticks / units.ticks_per_metre,
+            neck=self._yaw(sample.servo_degrees),
+            ir=tuple(map(units.ir_distance, sample.analog[:sensors])) if profile.ros.ir_pins else unwired,
+            beacon=(),
+            battery=math.nan
+            if profile.ros.battery_pin is None
+            else sample.analog[-1] * units.volts_per_count,
+        )
+
+    def send(self, command: Command) -> Command:
+        limited = self._limits.apply(command)
+        left, right = round(limited.left / self._speed_step), round(limited.right / self._speed_step)
+        # The servo has no sensor. Its set point tells where it is only if it moves no faster than the servo.
+        now = self._clock.now()
+        seconds = min(now - self._sent_at, 1 / self._profile.camera.rate)
+        self._neck += clamp(limited.neck - self._neck, math.radians(self._profile.neck.speed_deg) * seconds)
+        self._sent_at = now
+        degrees = round((self._units.neck_pulse(self._neck) - SERVO_MIN_US) / SERVO_US_PER_DEGREE)
+        try:
+            self._board.drive(left, right, degrees)
+        except BoardError as error:
+            raise self._robot_error(error) from error
+        return Command(left * self._speed_step, right * self._speed_step, limited.neck)
+
+    def stop(self) -> None:
+        self._board.stop()
+
+    def recover(self) -> None:
+        """Connect afresh, with the motors stopped. The wheels' distances carry on from where they were."""
+        old = self._board
+        old.close()
+        deadline = self._clock.now() + RECONNECT_SECONDS
+        while self._board is old:
+            try:
+                self._open()
+            except (BoardError, OSError) as error:
+                if self._clock.now() >= deadline:
+                    raise RobotError(f"no reconnection within {RECONNECT_SECONDS:g} s: {error}") from error
+                self._clock.wait_until(self._clock.now() + RETRY_SECONDS)
+        self._past.update(reconnects=1, surveys=old.surveys, surveys_lost=old.surveys_lost)
+
+    def statistics(self) -> dict[str, int]:
+        totals = self._past.copy()
+        totals.update(surveys=self._board.surveys, surveys_lost=self._board.surveys_lost)
+        return dict(totals)
+
+    def _open(self) -> None:
+        wheels, timeout, clock = self._profile.wheels, self._profile.safety.command_timeout, self._clock
+        top_speed = wheels.top_speed * wheels.ticks_per_metre
+        board = RosBoard(self._connect(), self._pins, top_speed, timeout, clock.now, clock.wait_until)
+        self._board = board.__enter__()
+        self._counted = board.sample
+        self._neck = self._yaw(board.sample.servo_degrees)
+        self._sent_at = -math.inf
+
+    def _yaw(self, degrees: int | None) -> float:
+        return 0.0 if degrees is None else self._units.neck_yaw(SERVO_MIN_US + degrees * SERVO_US_PER_DEGREE)
+
+    def _robot_error(self, error: BoardError) -> RobotError:
+        return RobotError(error, recoverable=True)
+
+
+def _analog_pins(profile: Profile) -> tuple[int, ...]:
+    ros, sensors = profile.ros, len(profile.ir.angles_deg)
+    if ros.ir_pins is None or len(ros.ir_pins) not in (0, sensors):
+        raise ValueError(
+            f"ros.ir_pins must list the analog pin of each of the {sensors} sensors in ir.angles_deg, "
+            "or be [] to drive with nothing to stop the robot at an obstacle"
+        )
+    pins = ros.ir_pins if ros.battery_pin is None else (*ros.ir_pins, ros.battery_pin)
+    if len(set(pins)) < len(pins):
+        raise ValueError("ros.ir_pins and ros.battery_pin name the same pin twice")
+    if not ros.ir_pins:
+        warnings.warn("ros.ir_pins is empty, so the robot will not stop at an obstacle", stacklevel=3)
+    return pins
+
+
+def _servo(profile: Profile) -> int | None:
+    neck = profile.neck
+    swing = neck.range_deg * abs(neck.us_per_deg)
+    if profile.ros.servo is None:
+        if swing:
+            raise ValueError("set neck.range_deg = 0 for a fixed neck, or name the neck's servo in ros.servo")
+    elif neck.centre_us - swing < SERVO_MIN_US or neck.centre_us + swing > SERVO_MAX_US:
+        raise ValueError(
+            f"lower neck.range_deg: this firmware's pulses span {SERVO_MIN_US}-{SERVO_MAX_US} us"
+        )
+    return profile.ros.servo
+
+
+def _capped(profile: Profile, speed_step: float) -> Profile:
+    """The profile with a speed limit that is a whole number of steps, so that rounding never exceeds it."""
+    cap = min(profile.ros.max_speed, profile.safety.max_speed, profile.wheels.top_speed)
+    steps = math.floor(cap / speed_step)
+    if not 1 <= steps <= MAX_TICKS_A_FRAME:
+        raise ValueError(
+            f"{cap:g} m/s is {cap / speed_step:.3g} encoder ticks a frame, and this firmware takes 1 to "
+            f"{MAX_TICKS_A_FRAME}: check wheels.ticks_per_metre and ros.max_speed"
+        )
+    return profile.updated({"safety.max_speed": steps * speed_step}, "ros.max_speed")
