@@ -1,13 +1,13 @@
 """The host's end of the byte stream, without I/O: bytes in, messages out."""
 
-from contextlib import suppress
-
 from firmware_bridge.frames import MAX_STUFFED, unframe
 from firmware_bridge.messages import Reply, parse
 
 
 class Session:
     def __init__(self) -> None:
+        self.rejected = 0
+        """How many frames were damaged, or no message."""
         self._unfinished = b""
 
     def receive(self, data: bytes) -> list[Reply]:
@@ -17,6 +17,8 @@ class Session:
         self._unfinished = rest[: MAX_STUFFED + 1]
         replies = []
         for stuffed in filter(None, finished):
-            with suppress(ValueError):
+            try:
                 replies.append(parse(unframe(stuffed)))
+            except ValueError:
+                self.rejected += 1
         return replies

@@ -1,6 +1,8 @@
 """A pseudo-terminal, so that an emulated board can be opened like a serial port."""
 
+import fcntl
 import os
+import termios
 import tty
 from contextlib import suppress
 from typing import Self
@@ -20,10 +22,15 @@ class Pty:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
         os.close(self._board_end)
         os.close(self._client_end)
 
     def read(self) -> bytes:
+        # A real port's exclusive mode ends with its holder. A pty's would outlive a client that is killed.
+        fcntl.ioctl(self._client_end, termios.TIOCNXCL)
         try:
             return os.read(self._board_end, 4096)
         except BlockingIOError:

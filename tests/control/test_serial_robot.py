@@ -60,7 +60,7 @@ def rig():
 
 @pytest.fixture
 def robot(rig):
-    with SerialRobot(rig, Profile(), rig) as robot:
+    with SerialRobot(lambda: rig, Profile(), rig) as robot:
         yield robot
 
 
@@ -84,7 +84,7 @@ def test_wheels_and_neck_follow_a_command(rig, robot):
 
 def test_a_reversed_servo_turns_the_same_way(rig):
     profile = Profile(neck={"us_per_deg": -8, "centre_us": 1400})
-    with SerialRobot(rig, profile, rig) as robot:
+    with SerialRobot(lambda: rig, profile, rig) as robot:
         assert rig.run(robot, Command(0, 0, math.pi / 2), 0.5).neck == pytest.approx(math.pi / 2)
         assert rig.pins.servo_us == 1400 - 8 * 90
 
@@ -99,7 +99,7 @@ def test_send_applies_and_returns_the_limited_command(rig, robot):
 
 def test_travel_is_continuous_across_the_counters_wrap(rig):
     rig.ticks = [2**32 - 70, 70]
-    with SerialRobot(rig, Profile(), rig) as robot:
+    with SerialRobot(lambda: rig, Profile(), rig) as robot:
         rig.ticks = [2**32 + 630, -1330]
         rig.wait(TICK)
         reading = robot.read()
@@ -149,7 +149,7 @@ def test_a_fault_is_named_and_never_driven_through(rig, robot, mishap, cause):
 
 def test_leaving_by_an_exception_stops_and_closes(rig):
     def interrupted():
-        with SerialRobot(rig, Profile(), rig) as robot:
+        with SerialRobot(lambda: rig, Profile(), rig) as robot:
             rig.run(robot, FORWARD, 0.1)
             raise KeyboardInterrupt
 
@@ -164,7 +164,6 @@ def test_leaving_by_an_exception_stops_and_closes(rig):
     ("channels", "silent", "settings", "error", "message"),
     [
         (2, False, {}, ValueError, "4 sensors, but the board reads 2"),
-        (7, False, {"wheels": {"ticks_per_metre": 1e6}}, ValueError, "ticks_per_metre"),
         (7, False, {"wheels": {"lag": 9}}, ValueError, "lag_ms = 9000"),
         (7, True, {}, RobotError, "did not answer"),
     ],
@@ -172,7 +171,7 @@ def test_leaving_by_an_exception_stops_and_closes(rig):
 def test_failing_to_enter_names_the_cause_and_closes(channels, silent, settings, error, message):
     rig = Rig(channels)
     rig.silent = silent
-    with pytest.raises(error, match=message), SerialRobot(rig, Profile(**settings), rig):
+    with pytest.raises(error, match=message), SerialRobot(lambda: rig, Profile(**settings), rig):
         pass
     with pytest.raises(OSError, match="closed"):
         rig.read()

@@ -36,7 +36,7 @@ def link(bench):
 
 @pytest.fixture
 def board(link, bench, config):
-    return Board(link, config, bench.now, bench.wait_until)
+    return Board(lambda: link, config, bench.now, bench.wait_until)
 
 
 def test_the_handshake_outlasts_a_boot_that_prints_junk(board, link, bench):
@@ -69,7 +69,7 @@ def test_another_version_is_refused(board, link):
 def test_a_new_host_takes_over_from_one_that_died(board, bench, config):
     board.__enter__().drive(700, 700, 1500)
     bench.wait(10)
-    with Board(bench.pins, config, bench.now, bench.wait_until) as heir:
+    with Board(lambda: bench.pins, config, bench.now, bench.wait_until) as heir:
         assert heir.poll().state is State.DISARMED
         heir.drive(700, 700, 1500)
         bench.wait(0.01)
@@ -92,7 +92,7 @@ def test_a_new_host_takes_over_from_one_that_died(board, bench, config):
     ],
 )
 def test_the_board_refuses_a_setting_out_of_range(bench, config, name, value):
-    board = Board(bench.pins, replace(config, **{name: value}), bench.now, bench.wait_until)
+    board = Board(lambda: bench.pins, replace(config, **{name: value}), bench.now, bench.wait_until)
     with pytest.raises(ValueError, match=f"refuses {name} = {value}"), board:
         pass
     assert bench.pins.servo_us == 0
@@ -142,7 +142,7 @@ def test_sample_times_hold_across_the_stamps_wrap_on_a_drifting_board(bench, con
     def now():
         return start + bench.now() * rate
 
-    with Board(bench.pins, config, now, lambda deadline: bench.wait(deadline - now())) as board:
+    with Board(lambda: bench.pins, config, now, lambda deadline: bench.wait(deadline - now())) as board:
         for _ in range(100):
             board.drive(0, 0, 1500)
             bench.wait(0.03)

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from firmware_bridge import Board, BoardError, SerialTransport
+from firmware_bridge import Board, BoardError, SerialTransport, serial_port
 from firmware_bridge.emulators.pty import Pty
 
 EVERY_BYTE = bytes(range(256))
@@ -73,7 +73,7 @@ def test_a_board_that_never_reads_is_an_error_and_not_a_hang(pty):
 def test_the_firmware_is_driven_through_pyserial_by_one_host_after_another(pty, bench, config):
     wait_until = serving(bench, pty)
     for speed in (700, -350):
-        with Board(SerialTransport(pty.path), config, bench.now, wait_until) as board:
+        with Board(serial_port(pty.path), config, bench.now, wait_until) as board:
             start = board.poll().left
             for _ in range(50):
                 board.drive(speed, 0, 1600)
@@ -88,7 +88,7 @@ def test_the_firmware_is_driven_through_pyserial_by_one_host_after_another(pty, 
 
 def test_an_unplugged_port_is_a_lost_link(bench, config):
     with Pty() as pty:
-        board = Board(SerialTransport(pty.path), config, bench.now, serving(bench, pty)).__enter__()
+        board = Board(serial_port(pty.path), config, bench.now, serving(bench, pty)).__enter__()
     with pytest.raises(BoardError, match="lost"):
         board.poll()
     board.close()
