@@ -44,8 +44,9 @@ class Fault(IntEnum):
     STOP_PIN = 2
     """Outlasts Configure and a reboot, until a person cycles the power, or releases the button,
     holds it down again for a second and releases it. Then Configure clears it."""
-    RUNAWAY = 3
-    """A wheel kept counting against its motor: one of the two is wired backwards."""
+    LEFT_ENCODER = 3
+    """The wheel kept counting against its motor: one of the two is wired backwards."""
+    RIGHT_ENCODER = 4
 
 
 class Blocked(IntFlag):

@@ -61,9 +61,12 @@ static void control(Board *board, const Inputs *inputs, uint8_t ms) {
     const Config *config = &board->config;
     board->blocked = blocked_ways(config, inputs);
     aim_wheels(board);
-    bool left_sound = wheel_step(&board->left, config, &config->left, inputs->left_ticks, ms);
-    bool right_sound = wheel_step(&board->right, config, &config->right, inputs->right_ticks, ms);
-    if (!left_sound || !right_sound) halt(board, STATE_FAULTED, FAULT_RUNAWAY);
+    if (!wheel_step(&board->left, config, &config->left, inputs->left_ticks, ms)) {
+        halt(board, STATE_FAULTED, FAULT_LEFT_ENCODER);
+    }
+    if (!wheel_step(&board->right, config, &config->right, inputs->right_ticks, ms)) {
+        halt(board, STATE_FAULTED, FAULT_RIGHT_ENCODER);
+    }
     neck_step(&board->neck, &config->servo, ms);
 }
 
