@@ -1,4 +1,4 @@
-"""A model of the ROSArduinoBridge firmware, quirks included, with the same pins as VirtualBoard."""
+"""A model of the ROSArduinoBridge firmware, quirks included."""
 
 import re
 from collections.abc import Sequence
@@ -40,7 +40,7 @@ class _Wheel:
 
 
 class RosArduino:
-    """It is a Transport; only `advance` moves its time. The battery's divider is on A7.
+    """An EmulatedBoard. The battery's divider is on A7.
 
     `servos` picks the build: "none", "listed" (USE_SERVOS) or "attached" (USE_SERVOS2, where `j` comes
     first). It models one servo, and only the commands that the driver sends.
@@ -53,12 +53,11 @@ class RosArduino:
         self._analog: dict[int, int] = {}
         self._microseconds = 0
         self._output = b""
-        self.reboot(0)
+        self.reboot()
 
-    def reboot(self, microseconds: int) -> None:
-        """Reset, and stay deaf for that long."""
-        self._awake_at = self._commanded_at = self._microseconds + microseconds
-        self._frame_at = self._awake_at + FRAME_US
+    def reboot(self) -> None:
+        self._commanded_at = self._microseconds
+        self._frame_at = self._microseconds + FRAME_US
         self._zero = self._ticks
         self._unfinished = b""
         self._attached = self._servos == "listed"
@@ -67,13 +66,12 @@ class RosArduino:
 
     def write(self, data: bytes) -> None:
         self._check_cable()
-        if self._microseconds >= self._awake_at:
-            *commands, self._unfinished = (self._unfinished + data).split(b"\r")
-            for text in commands:
-                # The last letter before a space is the command, and spaces after the second are skipped.
-                letters, first, second, *_ = (*text.split(b" ", 2), b"", b"")
-                reply = self._obey(letters[-1:], _argument(first), _argument(second.replace(b" ", b"")))
-                self._output = (self._output + f"{reply}\r\n".encode())[:4096]
+        *commands, self._unfinished = (self._unfinished + data).split(b"\r")
+        for text in commands:
+            # The last letter before a space is the command, and spaces after the second are skipped.
+            letters, first, second, *_ = (*text.split(b" ", 2), b"", b"")
+            reply = self._obey(letters[-1:], _argument(first), _argument(second.replace(b" ", b"")))
+            self._output = (self._output + f"{reply}\r\n".encode())[:4096]
 
     def read(self) -> bytes:
         self._check_cable()
@@ -81,14 +79,15 @@ class RosArduino:
         return output
 
     def close(self) -> None:
-        """Pull the cable: `read` and `write` raise OSError, and the firmware runs on."""
         self._plugged = False
 
     def set_inputs(self, left_ticks: int, right_ticks: int, analog: Sequence[int], battery: int) -> None:
         self._ticks = left_ticks, right_ticks
         self._analog = {**dict(enumerate(analog)), BATTERY_PIN: battery}
-        if self._microseconds < self._awake_at:
-            self._zero = self._ticks
+
+    def set_stop_pin(self, pressed: bool) -> None:
+        if pressed:
+            raise ValueError("ROSArduinoBridge has no stop pin")
 
     def advance(self, microseconds: int) -> None:
         steps = (self._microseconds + microseconds) // 1000 - self._microseconds // 1000
@@ -106,12 +105,10 @@ class RosArduino:
 
     @property
     def duty(self) -> tuple[float, float]:
-        """The left and the right motor's, from -1 to 1."""
         return self._wheels[0].pwm / FULL_PWM, self._wheels[1].pwm / FULL_PWM
 
     @property
     def servo_us(self) -> int:
-        """The neck's pulse; 0 for no pulses."""
         return 544 + max(0, min(self._degrees, 180)) * 1856 // 180 if self._attached else 0
 
     def _obey(self, letter: bytes, first: int, second: int) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
-from firmware_bridge import BoardError, Transport
+from firmware_bridge.board import REBOOTED, BoardError
 from firmware_bridge.messages import difference
 from firmware_bridge.ros_arduino import wire
 from firmware_bridge.ros_arduino.survey import ADC_FULL_SCALE, Pins, Sample, Survey
+from firmware_bridge.transport import Transport
 
 # Opening the port resets an Arduino. The long gaps leave its bootloader in peace to start the firmware.
 GREETING_GAPS = (0.1, 0.4, 2.0, 2.0, 0.5)
@@ -17,14 +18,13 @@ ANSWER_SECONDS = 0.06
 MAX_ATTEMPTS = 4
 
 SILENT = "the board gives no sound answer: it is rebooting, or its cable is loose or picks up noise"
-REBOOTED = "the board rebooted. A servo or a motor may be pulling its supply down: power them separately"
 
 
 class RosBoard:
     """Entering connects; leaving stops the motors and closes the transport. Only entering waits.
 
     After a reboot, a lost link or a late command, the motors are told to stop, and `poll` and `drive` raise
-    BoardError for good. `top_speed` is the most ticks a second that a wheel can turn.
+    BoardError; connect a new one. `top_speed` is the most ticks a second that a wheel can turn.
     """
 
     sample: Sample
@@ -121,7 +121,7 @@ class RosBoard:
     def _exchange(self) -> bool:
         """Keep one survey under way. True if one was just answered."""
         if self._failure:
-            raise BoardError(self._failure)
+            raise BoardError(self._failure, recoverable=True)
         now = self._now()
         if self._driven_at is not None and now - self._driven_at > self._command_timeout:
             raise self._failed("the motors were stopped: no command came within the command timeout")
@@ -178,7 +178,7 @@ class RosBoard:
     def _failed(self, cause: str) -> BoardError:
         self.stop()
         self._failure = cause
-        return BoardError(cause)
+        return BoardError(cause, recoverable=True)
 
 
 def _check_build(baud: int, lacks_servo: bool) -> None:

@@ -7,18 +7,18 @@ from collections.abc import Callable
 from typing import Self
 
 from firmware_bridge import BoardError, Transport
+from firmware_bridge.board import RECOVERY_SECONDS
 from firmware_bridge.messages import difference
 from firmware_bridge.ros_arduino import Pins, RosBoard
 from firmware_bridge.ros_arduino.wire import FRAME_SECONDS, SERVO_MAX_US, SERVO_MIN_US, SERVO_US_PER_DEGREE
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.geometry import clamp
 from tlrl_embedded.model.limits import Limits
-from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.profile import Profile, Wheel
 from tlrl_embedded.model.protocols import Clock
 from tlrl_embedded.model.units import Units
 from tlrl_embedded.model.values import Command, Reading
 
-RECONNECT_SECONDS = 10.0
 RETRY_SECONDS = 0.1
 MAX_TICKS_A_FRAME = 32767
 
@@ -32,6 +32,7 @@ class RosRobot:
     firmware = "ROSArduinoBridge"
 
     def __init__(self, connect: Callable[[], Transport], profile: Profile, clock: Clock) -> None:
+        _check_wheels(profile)
         self._connect = connect
         self._profile = profile
         self._clock = clock
@@ -46,7 +47,7 @@ class RosRobot:
         try:
             self._open()
         except BoardError as error:
-            raise RobotError(error) from error
+            raise RobotError(error, error.recoverable) from error
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -56,7 +57,7 @@ class RosRobot:
         try:
             sample = self._board.poll()
         except BoardError as error:
-            raise self._robot_error(error) from error
+            raise RobotError(error, error.recoverable) from error
         self._left_ticks += difference(sample.left, self._counted.left)
         self._right_ticks += difference(sample.right, self._counted.right)
         self._counted = sample
@@ -87,7 +88,7 @@ class RosRobot:
         try:
             self._board.drive(left, right, degrees)
         except BoardError as error:
-            raise self._robot_error(error) from error
+            raise RobotError(error, error.recoverable) from error
         return Command(left * self._speed_step, right * self._speed_step, limited.neck)
 
     def stop(self) -> None:
@@ -97,13 +98,13 @@ class RosRobot:
         """Connect afresh, with the motors stopped. The wheels' distances carry on from where they were."""
         old = self._board
         old.close()
-        deadline = self._clock.now() + RECONNECT_SECONDS
+        deadline = self._clock.now() + RECOVERY_SECONDS
         while self._board is old:
             try:
                 self._open()
             except (BoardError, OSError) as error:
                 if self._clock.now() >= deadline:
-                    raise RobotError(f"no reconnection within {RECONNECT_SECONDS:g} s: {error}") from error
+                    raise RobotError(error, recoverable=True) from error
                 self._clock.wait_until(self._clock.now() + RETRY_SECONDS)
         self._past.update(reconnects=1, surveys=old.surveys, surveys_lost=old.surveys_lost)
 
@@ -124,8 +125,13 @@ class RosRobot:
     def _yaw(self, degrees: int | None) -> float:
         return 0.0 if degrees is None else self._units.neck_yaw(SERVO_MIN_US + degrees * SERVO_US_PER_DEGREE)
 
-    def _robot_error(self, error: BoardError) -> RobotError:
-        return RobotError(error, recoverable=True)
+
+def _check_wheels(profile: Profile) -> None:
+    wheels = profile.wheels
+    if not wheels.encoders:
+        raise ValueError("ROSArduinoBridge needs encoders: without their counts it drives at full power")
+    if not wheels.left == wheels.right == Wheel():
+        raise ValueError("ROSArduinoBridge cannot apply wheels.left or wheels.right: set them in its source")
 
 
 def _analog_pins(profile: Profile) -> tuple[int, ...]:
