@@ -65,6 +65,7 @@ class Board:
     """Entering calls `connect` and configures the board; leaving stops the motors and closes the transport.
 
     After a fault, `poll` and `drive` raise BoardError until `recover` succeeds, so nothing restarts unasked.
+    A board that reads fewer analog channels than `sensors` is refused.
     """
 
     description: Description
@@ -81,10 +82,12 @@ class Board:
         config: Config,
         now: Callable[[], float] = time.monotonic,
         wait_until: Callable[[float], None] = _sleep_until,
+        sensors: int = 0,
     ) -> None:
         self.travel = (0, 0)
         self._connect = connect
         self._config = config
+        self._sensors = sensors
         self._now = now
         self._wait_until = wait_until
         self._transport: Transport | None = None
@@ -144,6 +147,10 @@ class Board:
         with suppress(BoardError):
             self._send(messages.disarm(self._stamp()))
 
+    def wait(self, seconds: float) -> None:
+        """Sleep on the board's clock, which for an emulated board may be virtual."""
+        self._wait_until(self._now() + seconds)
+
     def recover(self) -> None:
         """Get the board back, disarmed, after a reboot, a lost link or a command timeout.
 
@@ -177,7 +184,7 @@ class Board:
                     raise
                 if self._now() + RETRY_SECONDS >= deadline:
                     raise BoardError(str(error), recoverable=True) from error
-                self._wait_until(self._now() + RETRY_SECONDS)
+                self.wait(RETRY_SECONDS)
             else:
                 self._failure = None
                 return
@@ -185,6 +192,10 @@ class Board:
     def _handshake(self, deadline: float) -> None:
         self._receive()
         self.description = self._ask(lambda _: messages.hello(), Description, deadline)
+        if (channels := self.description.channels) < self._sensors:
+            raise ValueError(
+                f"the robot is described with {self._sensors} sensors, but the board reads {channels}"
+            )
         if self._configured:
             # Configure clears any fault, so see first that none needs a person.
             self._ask(messages.disarm, Telemetry, deadline)
@@ -210,7 +221,7 @@ class Board:
                         f"the board speaks version {reply.version} of the protocol and this program "
                         f"version {messages.VERSION}: flash the firmware that came with it"
                     )
-            self._wait_until(self._now() + POLL_SECONDS)
+            self.wait(POLL_SECONDS)
         raise self._lost(
             "the board did not answer: check the port, the baud rate and that the firmware is flashed"
         )

@@ -1,4 +1,6 @@
 import math
+import pickle
+import re
 
 import pytest
 
@@ -19,7 +21,7 @@ class Rig:
         self.pins = VirtualBoard(channels=channels)
         self.time = 1000.0
         self.ticks = [0.0, 0.0]
-        self.analog = [160, 400, 0, 1023][:channels]
+        self.analog = [0] * channels
         self.silent = False
 
     def read(self):
@@ -64,7 +66,9 @@ def robot(rig):
         yield robot
 
 
-def test_the_first_reading_is_fresh_and_in_si_units(rig, robot):
+def test_a_reading_is_fresh_and_in_si_units(rig, robot):
+    rig.analog = [160, 400, 0, 1023]
+    rig.wait(0.01)
     reading = robot.read()
     assert 0 <= rig.now() - reading.time < 0.012
     assert (reading.left, reading.right, reading.neck, reading.beacon) == (0, 0, 0, ())
@@ -175,3 +179,27 @@ def test_failing_to_enter_names_the_cause_and_closes(channels, silent, settings,
         pass
     with pytest.raises(OSError, match="closed"):
         rig.read()
+
+
+@pytest.mark.parametrize("mishap", [lambda rig: rig.wait(0.3), reboot])
+def test_recovering_keeps_the_travel_and_lets_the_robot_drive_again(rig, robot, mishap):
+    before = rig.run(robot, FORWARD, 1)
+    mishap(rig)
+    with pytest.raises(RobotError) as caught:
+        robot.read()
+    assert pickle.loads(pickle.dumps(caught.value)).recoverable
+    robot.recover()
+    assert rig.pins.duty == (0, 0)
+    assert robot.read().left == pytest.approx(before.left, abs=0.025)
+    assert rig.run(robot, FORWARD, 1).left == pytest.approx(0.2, abs=0.03)
+    assert robot.statistics()["reconnects"] == 1
+    assert re.fullmatch(r"\d+\.\d+\.\d+", robot.firmware)
+
+
+def test_the_stop_pin_is_not_recoverable(rig, robot):
+    rig.pins.set_stop_pin(True)
+    rig.wait(TICK)
+    for attempt in (robot.read, robot.recover):
+        with pytest.raises(RobotError, match="stop pin") as caught:
+            attempt()
+        assert not caught.value.recoverable

@@ -1,35 +1,21 @@
-import math
+import threading
 
 import pytest
 
 from firmware_bridge import Config
+from firmware_bridge.emulators.server import Server
+from firmware_bridge.emulators.stand import Stand
 from firmware_bridge.emulators.virtual_board import VirtualBoard
 
+CONFIG = Config(top_speed=2450, dead_band=1200, lag_ms=60, max_speed=1750)
 
-class Bench:
+
+class Bench(Stand):
     """The real firmware on two motors, in virtual time."""
 
     def __init__(self, top_speed=2450, dead_band=0.12, lag=0.06, step_us=1000):
-        self.pins = VirtualBoard()
+        super().__init__(VirtualBoard(), CONFIG)
         self.top_speed, self.dead_band, self.lag, self.step_us = top_speed, dead_band, lag, step_us
-        self.speeds = [0.0, 0.0]
-        self.ticks = [0.0, 0.0]
-        self.microseconds = 0
-
-    def now(self):
-        return self.microseconds / 1e6
-
-    def wait_until(self, deadline):
-        while (step := min(self.step_us, round(deadline * 1e6) - self.microseconds)) > 0:
-            self.pins.set_inputs(*map(math.floor, self.ticks), [], 0)
-            self.pins.advance(step)
-            self.microseconds += step
-            for side, duty in enumerate(self.pins.duty):
-                share = max(0, abs(duty) - self.dead_band) / (1 - self.dead_band)
-                steady = math.copysign(self.top_speed * share, duty)
-                change = (steady - self.speeds[side]) * -math.expm1(-step / 1e6 / self.lag)
-                self.ticks[side] += steady * step / 1e6 - change * self.lag
-                self.speeds[side] += change
 
     def wait(self, seconds):
         self.wait_until(self.now() + seconds)
@@ -47,4 +33,16 @@ def bench():
 
 @pytest.fixture
 def config():
-    return Config(top_speed=2450, dead_band=1200, lag_ms=60, max_speed=1750)
+    return CONFIG
+
+
+@pytest.fixture
+def served_port(config):
+    """The path of a virtual board that runs in real time."""
+    stand, done = Stand(VirtualBoard(), config), threading.Event()
+    with Server(stand.pins) as server:
+        serving = threading.Thread(target=server.serve, args=(stand.wait_until, done.is_set))
+        serving.start()
+        yield server.path
+        done.set()
+        serving.join()

@@ -20,13 +20,16 @@ class SerialRobot:
     """
 
     def __init__(self, connect: Callable[[], Transport], profile: Profile, clock: Clock) -> None:
-        self._board = Board(connect, board_config(profile), clock.now, clock.wait_until)
+        self._sensors = len(profile.ir.angles_deg)
+        self._board = Board(connect, board_config(profile), clock.now, clock.wait_until, self._sensors)
         self._units = Units(profile)
         self._limits = Limits(profile)
-        self._sensors = len(profile.ir.angles_deg)
 
     def __enter__(self) -> Self:
-        self._start(self._board.__enter__)
+        try:
+            self._board.__enter__()
+        except BoardError as error:
+            raise _robot_error(error) from error
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -71,16 +74,10 @@ class SerialRobot:
 
     def recover(self) -> None:
         """Get the board back, disarmed and with its travel unbroken. See `Board.recover`."""
-        self._start(self._board.recover)
-
-    def _start(self, handshake: Callable[[], object]) -> None:
         try:
-            handshake()
+            self._board.recover()
         except BoardError as error:
             raise _robot_error(error) from error
-        if (channels := self._board.description.channels) < self._sensors:
-            self._board.close()
-            raise ValueError(f"ir.angles_deg lists {self._sensors} sensors, but the board reads {channels}")
 
 
 def _robot_error(error: BoardError) -> RobotError:
