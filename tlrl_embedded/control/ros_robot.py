@@ -9,7 +9,7 @@ from typing import Self
 from firmware_bridge import BoardError, Transport
 from firmware_bridge.board import RECOVERY_SECONDS
 from firmware_bridge.messages import difference
-from firmware_bridge.ros_arduino import Pins, RosBoard
+from firmware_bridge.ros_arduino import Pins, RosBoard, Sample
 from firmware_bridge.ros_arduino.wire import FRAME_SECONDS, SERVO_MAX_US, SERVO_MIN_US, SERVO_US_PER_DEGREE
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.geometry import clamp
@@ -42,6 +42,8 @@ class RosRobot:
         self._limits = Limits(_capped(profile, self._speed_step))
         self._left_ticks = self._right_ticks = 0
         self._past: Counter[str] = Counter(reconnects=0)
+        self._neck, self._sent_at = 0.0, -math.inf
+        self._counted: Sample
 
     def __enter__(self) -> Self:
         try:
@@ -120,7 +122,6 @@ class RosRobot:
         self._board = board.__enter__()
         self._counted = board.sample
         self._neck = self._yaw(board.sample.servo_degrees)
-        self._sent_at = -math.inf
 
     def _yaw(self, degrees: int | None) -> float:
         return 0.0 if degrees is None else self._units.neck_yaw(SERVO_MIN_US + degrees * SERVO_US_PER_DEGREE)
