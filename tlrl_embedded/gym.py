@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tlrl_embedded.learning.episodes import Episode, Observation
+from tlrl_embedded.model.choices import REAL_MOTORS
 from tlrl_embedded.runs.catalogue import new_predictor, open_environment
 from tlrl_embedded.runs.config import Config
 
@@ -21,8 +22,8 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
     """
 
     def __init__(self, task: str, on: str = "sim", settings: Mapping[str, Any] | None = None) -> None:
-        if on == "hardware":
-            raise ValueError("on must be sim or virtual: a real robot would drive on between steps")
+        if on in REAL_MOTORS:
+            raise ValueError("on must be sim, virtual or avr: a real robot would drive on between steps")
         config = Config.parse({"task": task, "on": on}, task).with_settings(settings or {})
         self._open, self._playing = ExitStack(), ExitStack()
         self._environment = self._open.enter_context(open_environment(config, new_predictor(config, seed=0)))

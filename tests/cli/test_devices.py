@@ -5,7 +5,7 @@ import cv2
 import numpy as np
 import pytest
 
-from firmware_bridge import Board, Config, SerialTransport
+from firmware_bridge import Board, Config, serial_port
 from firmware_bridge.messages import difference
 
 
@@ -28,9 +28,7 @@ def test_see_reports_each_frame_of_each_source(tlrl, collar, write_video):
 def test_emulate_serves_a_board_whose_wheels_turn(spawn, wait_for):
     process = spawn("emulate")
     port = process.stdout.readline().strip()
-    with Board(
-        SerialTransport(port), Config(top_speed=2450, dead_band=1200, lag_ms=60, max_speed=1750)
-    ) as board:
+    with Board(serial_port(port), Config(top_speed=2450, dead_band=1200, lag_ms=60, max_speed=1750)) as board:
         start = board.telemetry
 
         def spun():

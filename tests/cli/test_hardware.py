@@ -7,9 +7,10 @@ from pathlib import Path
 
 import pytest
 
-from firmware_bridge.emulators.pty import Pty
+from firmware_bridge.emulators.faults import Faults
+from firmware_bridge.emulators.server import Server
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.emulation import Emulation
+from tlrl_embedded.runs.emulation import emulation
 
 HARDWARE = "--on hardware --robot robot.toml"
 TRAIN = f"train guidance --method scripted {HARDWARE} --out run"
@@ -37,25 +38,22 @@ main()
 """
 
 
-class Bench(Pty):
+class Bench(Server):
     """Watches the motor pins just before and just after the board takes the host's bytes."""
 
     def __init__(self):
-        super().__init__()
-        self.emulation = Emulation(Profile())
+        self.link, self.wiring = emulation("virtual", Profile(), Faults(), lifted=False)
+        super().__init__(self.link)
         self.turning = False
         self.stops = []
 
-    def read(self):
+    def exchange(self):
         self._watch("board")
-        return super().read()
-
-    def write(self, data):
+        super().exchange()
         self._watch("host")
-        super().write(data)
 
     def _watch(self, cause):
-        turning = any(self.emulation.board.duty)
+        turning = any(self.link.duty)
         if self.turning and not turning:
             self.stops.append(cause)
         self.turning = turning
@@ -70,7 +68,7 @@ def bench(write_video):
             f'board.port = "{bench.path}"\ncamera.source = "camera.avi"\n'
             "safety = {command_timeout = 0.25, max_age = 1}"
         )
-        thread = threading.Thread(target=bench.emulation.serve, args=(bench, done.is_set))
+        thread = threading.Thread(target=bench.serve, args=(bench.wiring.wait_until, done.is_set))
         thread.start()
         yield bench
         done.set()
@@ -104,7 +102,9 @@ def test_training_goes_on_from_a_simulated_policy(tlrl, spawn, finish, rows):
 def test_a_policy_runs(spawn, finish, trained):
     process = spawn(f"run {HARDWARE} --episodes 1 --set time_limit=1 --json", trained / "policy.npz")
     output, _ = finish(process, 0, "host")
-    assert json.loads(output)["mean_steps"] == 2
+    summary = json.loads(output)
+    assert (summary["mean_steps"], summary["faults"], summary["latency_ms"]["late"]["count"]) == (2, 0, 30)
+    assert summary["link"]["frames_sent"] > 30
 
 
 def test_the_end_of_the_video_stops_the_robot_and_is_named(spawn, finish, write_video):

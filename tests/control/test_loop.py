@@ -1,15 +1,19 @@
 from contextlib import nullcontext
 from math import inf
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
 
+from tlrl_embedded.control.latency import Latencies
 from tlrl_embedded.control.loop import ControlLoop
+from tlrl_embedded.learning.episodes import Result
 from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading, Sighting
 from tlrl_embedded.runs.backends import Rig
+from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.robot_environment import RobotEnvironment
 from tlrl_embedded.tasks.task import Task
 
@@ -18,6 +22,7 @@ class Bench:
     """A robot, an eye, a clock and a backend. `fault` is raised by the call named `broken`."""
 
     firmware = None
+    rearm = False
 
     def __init__(self, broken=None, fault=None, broken_from=0.7):
         self.time, self.driving, self.sent_at = 0.0, False, []
@@ -48,6 +53,9 @@ class Bench:
 
     def stop(self):
         self.driving = False
+
+    def recover(self):
+        self.called("recover")
 
     def now(self):
         return self.time
@@ -86,9 +94,15 @@ class Bench:
     def loop(self):
         return ControlLoop(self.task()(Profile(), None), self, self, self)
 
-    def play(self):
-        agent = FixedAgent(lambda _: self.called("agent") or 0)
-        return RobotEnvironment(self.task(), self, Profile(), None).play(agent, np.random.default_rng(0))
+    def environment(self):
+        return RobotEnvironment(self.task(), self, Profile(), None, rearm=self.rearm)
+
+    def play(self, episodes=1, agent=None):
+        """As a run does, keeping each row in `results`."""
+        agent, self.results = agent or FixedAgent(lambda _: self.called("agent") or 0), []
+        for [row] in play_in_batches(self.environment(), agent, 0, 0, range(episodes)):
+            self.results.append(Result(*row))
+        return self.results[-1]
 
 
 def test_an_episode_ticks_at_the_cameras_rate_and_ends_stopped():
@@ -152,7 +166,7 @@ def test_planning_follows_each_first_command_and_the_final_stop():
     bench, planned = Bench(), []
     agent = FixedAgent(lambda _: 0)
     agent.plan = lambda: planned.append((bench.time, len(bench.sent_at), bench.driving))
-    RobotEnvironment(bench.task(), bench, Profile(), None).play(agent, np.random.default_rng(0))
+    bench.play(agent=agent)
     during = [(pytest.approx(step / 2), 15 * step + 1, True) for step in range(4)]
     assert planned == [*during, (pytest.approx(2), 60, False)]
 
@@ -163,3 +177,54 @@ def test_an_overrun_does_not_cut_the_next_primitive_short():
         bench.time += 0.2
         loop.perform(0)
     assert bench.time - 0.2 == pytest.approx(0.5, abs=0.034)
+
+
+def test_lateness_is_measured_from_the_deadline_that_was_missed_and_does_not_accumulate():
+    bench, latencies = Bench(), Latencies(in_real_time=True)
+    bench.wait_until = lambda deadline: setattr(bench, "time", deadline + 0.002)
+    with ControlLoop(bench.task()(Profile(), None), bench, bench, bench, latencies) as loop:
+        loop.perform(0)
+        assert bench.time == pytest.approx(0.502)
+        bench.time += 0.1
+        loop.perform(0)
+    stages = latencies.in_milliseconds()
+    assert stages["late"]["p50"] == pytest.approx(2, rel=0.02)
+    assert stages["late"]["max"] == pytest.approx(102 - 1000 / 30 + 2, abs=0.01)
+    assert [stages[stage]["count"] for stage in ("late", "tick", "send", "decide")] == [30, 30, 30, 2]
+
+
+def test_a_fault_gives_a_failed_row_and_its_step_teaches_nothing():
+    bench, agent = Bench(), Mock(**{"start.return_value": 0, "step.return_value": 0})
+    bench.last_frame = 0.6
+    with pytest.raises(RobotError):
+        bench.play(3, agent)
+    assert bench.results == [(1, 0, False, pytest.approx(0.867, abs=0.001))]
+    assert [name for name, *_ in agent.method_calls if name != "plan"] == ["start", "step", "abandon"]
+
+
+def test_rearming_waits_for_frames_and_goes_on():
+    bench = Bench()
+    bench.rearm = True
+    bench.look = lambda: Sighting((0.6 if 0.6 < bench.time < 5 else bench.time) - 0.05, {})
+    bench.play(2)
+    assert [result.steps for result in bench.results] == [1, 4]
+    assert not [time for time in bench.sent_at if 0.87 < time < 5]
+
+
+def test_rearming_gives_up_on_frames_that_never_return():
+    bench = Bench()
+    bench.rearm, bench.last_frame = True, 0.6
+    with pytest.raises(RobotError, match="gave up re-arming after 60 s: the camera"):
+        bench.play(2)
+    assert len(bench.results) == 1
+    assert 60 < bench.time < 62
+
+
+@pytest.mark.parametrize("broken", ["read", "recover"])
+def test_rearming_never_passes_over_a_fault_that_needs_a_person(broken):
+    bench = Bench(broken, RobotError("the stop pin"), broken_from=0.3 if broken == "read" else 0)
+    bench.rearm, bench.last_frame = True, 0.6
+    with pytest.raises(RobotError, match="the stop pin"):
+        bench.play(2)
+    assert len(bench.results) == 1
+    assert bench.time < 1

@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from tlrl_embedded.cli import options
+from tlrl_embedded.model.choices import EMULATED, Where
 
 
 @click.command()
@@ -32,18 +33,34 @@ def see(sources: tuple[str, ...], robot: Path | None, as_json: bool) -> None:
 
 
 @click.command()
+@click.option(
+    "--board",
+    type=click.Choice(EMULATED),
+    default="virtual",
+    help="virtual: the firmware's C, built for this computer (default). avr: its image in simavr.",
+)
 @options.robot
-def emulate(robot: Path | None) -> None:
-    """Serve the virtual board on a pty until Ctrl-C.
+@click.option("--wheels-up", is_flag=True, help="Lift the simulated robot off the floor, for --on bench.")
+@options.seed
+@options.faults
+def emulate(
+    board: Where, robot: Path | None, wheels_up: bool, seed: int | None, faults: dict[str, float]
+) -> None:
+    """Serve an emulated board on a pty until Ctrl-C.
 
-    Prints the port. Give it as board.port to a run with --on hardware, or open it from your own program.
+    Prints the port. Give it as board.port to a run on bench or hardware, or open it from your own program.
+
+    \b
+    tlrl emulate --board avr --wheels-up
+    tlrl emulate --loss 0.05 --reboot-every 20
     """
-    from firmware_bridge.emulators.pty import Pty
+    from firmware_bridge.emulators.faults import Faults
+    from firmware_bridge.emulators.server import Server
     from tlrl_embedded.model.profile_file import load_profile
-    from tlrl_embedded.runs.emulation import Emulation
+    from tlrl_embedded.runs.emulation import emulation
 
-    emulation = Emulation(load_profile(robot))
-    with Pty() as pty, suppress(KeyboardInterrupt):
-        click.echo("Serving the virtual board until Ctrl-C, on this port:", err=True)
-        click.echo(pty.path)
-        emulation.serve(pty)
+    link, wiring = emulation(board, load_profile(robot), Faults(**faults, seed=seed or 0), wheels_up)
+    with Server(link) as server, suppress(KeyboardInterrupt):
+        click.echo(f"Serving the {board} board until Ctrl-C, on this port:", err=True)
+        click.echo(server.path)
+        server.serve(wiring.wait_until)

@@ -54,6 +54,9 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 @options.settings
 @click.option("--out", type=options.FOLDER, required=True, help="The folder for the run.")
 @options.overwrite
+@options.rearm
+@options.wheels_up
+@options.faults
 def train(
     robot: Path | None,
     source: Path | None,
@@ -61,6 +64,9 @@ def train(
     settings: dict[str, Any],
     out: Path,
     overwrite: bool,
+    rearm: bool,
+    wheels_up: bool,
+    faults: dict[str, float],
     **given: Any,
 ) -> None:
     """Learn TASK: `guidance`, `capture`, `gym:ID`, or your own `file.py:Class`.
@@ -73,7 +79,7 @@ def train(
     tlrl train guidance --from runs/desk/policy.npz \\
         --on hardware --robot robot.toml --out runs/floor
     """
-    from tlrl_embedded.cli.progress import ProgressBar
+    from tlrl_embedded.cli.attending import attended
     from tlrl_embedded.runs import starting, training
     from tlrl_embedded.runs.config import Config
     from tlrl_embedded.runs.folder import RunFolder
@@ -95,8 +101,8 @@ def train(
         base = Config.parse({"task": given["task"], "method": given["method"] or DEFAULT_METHOD}, "TASK")
         policies = starting.start_anew(starting.configure(base, given, robot, settings))
     config = policies[0].config
-    with ProgressBar(f"Training {config.method} on {config.on}") as bar:
-        training.train(policies, folder, bar, fresh=not resume)
+    with attended(f"Training {config.method} on {config.on}", config, rearm, wheels_up, faults) as conditions:
+        training.train(policies, folder, conditions, fresh=not resume)
     click.echo(f"Saved {folder.policy}")
 
 
@@ -109,7 +115,19 @@ def train(
 @options.seed
 @options.settings
 @options.as_json
-def run(policy: Path, robot: Path | None, settings: dict[str, Any], as_json: bool, **given: Any) -> None:
+@options.rearm
+@options.wheels_up
+@options.faults
+def run(
+    policy: Path,
+    robot: Path | None,
+    settings: dict[str, Any],
+    as_json: bool,
+    rearm: bool,
+    wheels_up: bool,
+    faults: dict[str, float],
+    **given: Any,
+) -> None:
     """Act by POLICY without learning, and report how it did.
 
     Without --robot it uses the profile that the policy was trained with.
@@ -117,7 +135,7 @@ def run(policy: Path, robot: Path | None, settings: dict[str, Any], as_json: boo
     \b
     tlrl run runs/desk/policy.npz --on virtual --episodes 20
     """
-    from tlrl_embedded.cli.progress import ProgressBar
+    from tlrl_embedded.cli.attending import attended
     from tlrl_embedded.runs.evaluation import evaluate
     from tlrl_embedded.runs.policy import Policy
     from tlrl_embedded.runs.starting import carried_over, configure
@@ -129,10 +147,12 @@ def run(policy: Path, robot: Path | None, settings: dict[str, Any], as_json: boo
     config = configure(carried_over(loaded), given, robot, settings)
     if config.tuning.for_learner() != loaded.config.tuning.for_learner():
         raise ValueError("`tlrl run` does not learn, so the learner's settings cannot be --set")
-    with ProgressBar(f"Running on {config.on}") as bar:
-        summary = evaluate(loaded, config, bar)
+    with attended(f"Running on {config.on}", config, rearm, wheels_up, faults) as conditions:
+        summary = evaluate(loaded, config, conditions)
     if as_json:
-        click.echo(json.dumps(summary._asdict()))
+        scores = summary._asdict()
+        health = scores.pop("health")
+        click.echo(json.dumps(scores | health))
     else:
         click.echo(
             f"{summary.success_rate:.0%} success in {summary.episodes} episodes on {config.on}; "

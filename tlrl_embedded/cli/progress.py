@@ -1,13 +1,16 @@
 """A progress bar on standard error, and the prompt between a real robot's episodes."""
 
 import sys
-from typing import Self
+from collections.abc import Mapping
+from typing import Any, Self
 
 import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column
 
+from tlrl_embedded.model.errors import RobotError
+from tlrl_embedded.runs.health import describe
 from tlrl_embedded.runs.watcher import Watcher
 
 
@@ -41,6 +44,15 @@ class ProgressBar(Watcher):
         if self._bar.get_time() - self._drawn_at > 0.1:
             self._drawn_at = self._bar.get_time()
             self._bar.refresh()
+
+    def recovering(self, fault: RobotError) -> None:
+        self._bar.console.out(f"Re-arming after a fault: {fault}", highlight=False)
+
+    def report(self, health: Mapping[str, Any]) -> None:
+        # An emulated run that went well has nothing to tell.
+        if "real_time" in health or health.get("faults"):
+            self.__exit__()
+            click.echo(describe(health), err=True)
 
     def get_ready(self) -> None:
         if sys.stdin.isatty():

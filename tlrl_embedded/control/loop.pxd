@@ -6,13 +6,16 @@ from tlrl_embedded.model.values cimport Reading, Sighting
 
 @cython.final
 cdef class ControlLoop:
-    cdef object _task, _robot, _eye, _clock
+    cdef object _task, _robot, _eye, _clock, _latencies
     cdef Reflex _reflex
     cdef Reading _reading
     cdef int _primitive_ticks
     cdef double _period, _max_age, _latency, _deadline
 
+    @cython.locals(due=double)
     cdef void _wait(self)
+
+    cdef void _lap(self, str stage)
     cdef void _sense(self)
 
     @cython.locals(oldest=double)

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from types import TracebackType
 from typing import Self
 
+from tlrl_embedded.control.latency import Latencies
 from tlrl_embedded.control.reflex import Reflex
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.protocols import Clock, Eye, Robot
@@ -14,12 +15,15 @@ from tlrl_embedded.tasks.task import Task
 class ControlLoop:
     """Runs one episode of a task, a primitive at a time. However its `with` block ends, the motors stop."""
 
-    def __init__(self, task: Task, robot: Robot, eye: Eye, clock: Clock) -> None:
+    def __init__(
+        self, task: Task, robot: Robot, eye: Eye, clock: Clock, latencies: Latencies | None = None
+    ) -> None:
         profile = task.profile
         self._task = task
         self._robot = robot
         self._eye = eye
         self._clock = clock
+        self._latencies = latencies
         self._reflex = Reflex(profile)
         self._period = 1 / profile.camera.rate
         self._primitive_ticks = max(1, round(task.primitive_time * profile.camera.rate))
@@ -30,11 +34,13 @@ class ControlLoop:
     def __enter__(self) -> Self:
         # If entering fails, `__exit__` is never called.
         self._robot.stop()
-        self._deadline = self._clock.now()
         # Nothing was read since the last episode, so allow the first data a moment to arrive.
-        patience = self._deadline + 2 * self._max_age
+        patience = self._clock.now() + 2 * self._max_age
         while self._clock.now() < patience and self._stale(self._robot.read(), self._eye.look()):
-            self._wait()
+            self._clock.wait_until(self._clock.now() + self._period)
+        self._deadline = self._clock.now()
+        if self._latencies is not None:
+            self._latencies.start()
         self._sense()
         return self
 
@@ -49,10 +55,13 @@ class ControlLoop:
         `meanwhile` is called once the first command has gone out, in time that would be spent waiting.
         """
         try:
+            self._lap("decide")
             for tick in range(self._primitive_ticks):
                 self._robot.send(self._reflex.apply(self._task.command(action), self._reading))
+                self._lap("send")
                 if tick == 0 and meanwhile is not None:
                     meanwhile()
+                    self._lap("plan")
                 self._wait()
                 self._sense()
         except BaseException:
@@ -60,18 +69,33 @@ class ControlLoop:
             raise
 
     def _wait(self) -> None:
+        due = self._deadline + self._period
         # After an overrun, skip the missed ticks; a burst of them would cut the primitive short.
-        self._deadline = max(self._deadline + self._period, self._clock.now())
-        self._clock.wait_until(self._deadline)
+        self._deadline = max(due, self._clock.now())
+        if self._latencies is None:
+            self._clock.wait_until(self._deadline)
+        else:
+            self._latencies.finish()
+            self._clock.wait_until(self._deadline)
+            self._latencies.woke(self._clock.now() - due)
+
+    def _lap(self, stage: str) -> None:
+        if self._latencies is not None:
+            self._latencies.lap(stage)
 
     def _sense(self) -> None:
-        self._reading, sighting = self._robot.read(), self._eye.look()
+        self._reading = self._robot.read()
+        self._lap("read")
+        sighting = self._eye.look()
+        self._lap("look")
         stale = self._stale(self._reading, sighting)
         if stale:
             raise RobotError(
-                f"{stale} for {self._max_age:g} s, so the robot has stopped; check its connection"
+                f"{stale} for {self._max_age:g} s, so the robot has stopped; check its connection",
+                recoverable=True,
             )
         self._task.sense(self._reading, sighting)
+        self._lap("sense")
 
     def _stale(self, reading: Reading, sighting: Sighting) -> str:
         oldest = self._clock.now() - self._max_age

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tlrl_embedded.learning.fixed import RandomAgent
 from tlrl_embedded.learning.spaces import Axis, Layer
 from tlrl_embedded.learning.symmetry import Symmetry
+from tlrl_embedded.model.errors import RobotError
 
 Observation = Sequence[float]
 Outcome = tuple[Observation, float, bool, bool]
@@ -60,6 +61,10 @@ class Environment(ABC):
     """The `--set` keys whose defaults it worked out, with their values, for the run's record."""
     releases_gil: bool = False
     """Whether `play_many` is a native loop: it then gets large batches, and seeds run in threads."""
+    fault: RobotError | None = None
+    """What cut the latest episode short, until the robot has recovered."""
+    rearm: bool = False
+    """Whether the run goes on after a recoverable fault."""
 
     @abstractmethod
     def episode(self, random: np.random.Generator) -> AbstractContextManager[Episode]:
@@ -75,7 +80,10 @@ class Environment(ABC):
         return np.array(results, dtype=float).reshape(-1, len(Result._fields))
 
     def play(self, agent: Agent, random: np.random.Generator) -> Result:
-        """The agent plans once while each action is carried out, and once more when the motors are off."""
+        """The agent plans once while each action is carried out, and once more when the motors are off.
+
+        A fault ends the episode as no success, and the step that it broke teaches nothing.
+        """
         if isinstance(agent, RandomAgent):
             agent.random = random
         steps, total = 0, 0.0
@@ -92,12 +100,24 @@ class Environment(ABC):
                     agent.terminate(reward)
                 else:
                     agent.truncate(reward, observation)
+            except RobotError as fault:
+                agent.abandon()
+                self.fault = fault
             except BaseException:
                 agent.abandon()
                 raise
-            result = Result(steps, total, episode.succeeded(), episode.seconds())
+            result = Result(steps, total, not self.fault and episode.succeeded(), episode.seconds())
         agent.plan()
         return result
+
+    def raise_if_halted(self) -> None:
+        """Raises a fault that ends the run. Call it once the faulted episode's row is safe."""
+        if self.fault and not (self.rearm and self.fault.recoverable):
+            raise self.fault
+
+    def health(self) -> dict[str, Any]:
+        """Faults, latencies and link statistics so far, as JSON. Empty where there is no board."""
+        return {}
 
     def _perform(self, episode: Episode, action: int, meanwhile: Callable[[], None]) -> Outcome:
         meanwhile()

@@ -15,6 +15,9 @@ class Robot(Protocol):
     def stop(self) -> None:
         """Stop the wheels and hold the neck. Never raises; the next `send` drives again."""
 
+    def recover(self) -> None:
+        """Get ready to drive after a recoverable RobotError, or raise another. It may block."""
+
 
 class Eye(Protocol):
     def look(self) -> Sighting:

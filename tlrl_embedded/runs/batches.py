@@ -1,5 +1,6 @@
 """Cuts a run's episodes into batches, between which it can report, save and stop."""
 
+import math
 import time
 from collections.abc import Iterator
 
@@ -13,13 +14,13 @@ GROWTH = 8
 
 
 def play_in_batches(
-    environment: Environment, agent: Agent, stream: int, seed: int, episodes: range
+    environment: Environment, agent: Agent, stream: int, seed: int, episodes: range, seconds: float = math.inf
 ) -> Iterator[NDArray[np.float64]]:
-    """A native loop's batches grow to last BATCH_SECONDS.
+    """No batch begins after `seconds`. A native loop's batches grow to last BATCH_SECONDS.
 
     Any other plays one episode at a time: it may raise, and no finished episode must be lost with it.
     """
-    size = 1
+    size, until = 1, time.monotonic() + seconds
     while episodes:
         started = time.monotonic()
         rows = environment.play_many(agent, stream, seed, episodes[:size])
@@ -28,3 +29,6 @@ def play_in_batches(
             elapsed = max(time.monotonic() - started, BATCH_SECONDS / GROWTH)
             size = max(1, int(size * BATCH_SECONDS / elapsed))
         yield rows
+        environment.raise_if_halted()
+        if time.monotonic() >= until:
+            break

@@ -1,6 +1,6 @@
 """Turns a run's task name into an open Environment."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
 
@@ -9,6 +9,7 @@ from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends import open_backend
 from tlrl_embedded.runs.capture import CaptureEnvironment
+from tlrl_embedded.runs.conditions import USUAL, Conditions
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.predictor_training import train_predictor
 from tlrl_embedded.runs.robot_environment import RobotEnvironment
@@ -28,7 +29,7 @@ def new_predictor(config: Config, seed: int) -> Predictor | None:
 
 
 def open_environment(
-    config: Config, predictor: Predictor | None, get_ready: Callable[[], None] = lambda: None
+    config: Config, predictor: Predictor | None, conditions: Conditions = USUAL
 ) -> AbstractContextManager[Environment]:
     """Runs any code that the config names, so a policy's config must pass through `configure` first."""
     if config.capture is not None:
@@ -41,16 +42,17 @@ def open_environment(
         return open_gym(config.task.removeprefix(GYM), config.gym)
     assert config.robot is not None
     assert predictor is not None
-    return _open_robot_task(config, config.robot, predictor, get_ready)
+    return _open_robot_task(config, config.robot, predictor, conditions)
 
 
 @contextmanager
 def _open_robot_task(
-    config: Config, profile: Profile, predictor: Predictor, get_ready: Callable[[], None]
+    config: Config, profile: Profile, predictor: Predictor, conditions: Conditions
 ) -> Iterator[Environment]:
     task, scene = ROBOT_TASKS.get(config.task) or load_task(config.task)
     with (
         blaming(*map(file_of, [config.task, *profile.own_classes.values()])),
-        open_backend(config.on, profile, scene, get_ready) as backend,
+        open_backend(config.on, profile, scene, conditions) as backend,
     ):
-        yield RobotEnvironment(task, backend, profile, predictor, config.tuning.time_limit)
+        time_limit, recovering = config.tuning.time_limit, conditions.watcher.recovering
+        yield RobotEnvironment(task, backend, profile, predictor, time_limit, conditions.rearm, recovering)

@@ -1,32 +1,20 @@
-"""Serves the virtual board on a pty, in real time."""
-
-from collections.abc import Callable
+"""An emulated board on a simulated robot, to be served on a pty."""
 
 import numpy as np
 
-from firmware_bridge.emulators.pty import Pty
-from firmware_bridge.emulators.virtual_board import VirtualBoard
-from tlrl_embedded.control.clock import RealClock
+from firmware_bridge.emulators.faults import Faults, FaultyLink
+from tlrl_embedded.model.choices import Where
 from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.runs.boards import emulator
 from tlrl_embedded.runs.wiring import Wiring
 from tlrl_embedded.sim.guidance import GuidanceScene
 
-SERVE_PERIOD = 0.002
 
-
-class Emulation:
-    """The board drives a simulated robot, so its encoders and IR sensors answer as a real one's would."""
-
-    def __init__(self, profile: Profile, seed: int = 0) -> None:
-        self.board = VirtualBoard()
-        self.scene = GuidanceScene(profile, np.random.default_rng(seed))
-        self._wiring = Wiring(self.board, self.scene)
-
-    def serve(self, pty: Pty, stopped: Callable[[], bool] = lambda: False) -> None:
-        clock = RealClock()
-        origin = clock.now() - self._wiring.now()
-        while not stopped():
-            self._wiring.wait_until(clock.now() - origin)
-            self.board.write(pty.read())
-            pty.write(self.board.read())
-            clock.wait_until(clock.now() + SERVE_PERIOD)
+def emulation(kind: Where, profile: Profile, faults: Faults, lifted: bool) -> tuple[FaultyLink, Wiring]:
+    """The board's encoders and IR sensors answer as a real one's would, while its Wiring is waited on."""
+    if profile.board.protocol != "tlrl":
+        raise ValueError(
+            f"the emulated boards do not speak {profile.board.protocol}; leave out board.protocol"
+        )
+    link = FaultyLink(emulator(kind), faults)
+    return link, Wiring(link, GuidanceScene(profile, np.random.default_rng(faults.seed)), lifted)

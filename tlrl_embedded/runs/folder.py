@@ -1,10 +1,11 @@
 """A run's output folder."""
 
-from collections.abc import Sequence
+import json
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, count
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import tomlkit
 
@@ -14,7 +15,7 @@ from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.episode_table import episode_table
 from tlrl_embedded.runs.policy import Policy
 
-_PRODUCTS = ("policy.npz", "policy-seed*.npz", "episodes.csv", "config.toml", "curve.png")
+_PRODUCTS = ("policy.npz", "policy-seed*.npz", "episodes.csv", "config.toml", "curve.png", "summary.json")
 
 
 class RunFolder:
@@ -53,6 +54,9 @@ class RunFolder:
         # The first seed's file comes last: once it exists, so do all the others.
         first.save(self.policy)
         write_atomically(self.path / "episodes.csv", table)
+
+    def save_health(self, health: Mapping[str, Any]) -> None:
+        write_atomically(self.path / "summary.json", f"{json.dumps(health, indent=2)}\n".encode())
 
     def load(self) -> list[Policy]:
         if not self.policy.exists():

@@ -1,16 +1,21 @@
 """A robot task on a backend, as an Environment."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import numpy as np
 
 from tlrl_embedded.control.loop import ControlLoop
 from tlrl_embedded.learning.episodes import Environment, Episode, Observation, Outcome
 from tlrl_embedded.learning.predictor import Predictor
+from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends import Backend, Rig
 from tlrl_embedded.tasks.task import Task
+
+# Under --rearm, how long a board or a camera may stay away, and how often it is tried.
+REARM_SECONDS, RETRY_SECONDS = 60.0, 0.1
 
 
 class RobotEpisode:
@@ -47,6 +52,8 @@ class RobotEnvironment(Environment):
         profile: Profile,
         predictor: Predictor,
         time_limit: float | None = None,
+        rearm: bool = False,
+        recovering: Callable[[RobotError], None] = lambda _: None,
     ) -> None:
         self.axes, self.layers, self.actions = task.axes, task.layers, task.actions
         self.efficient_layers = task.efficient_layers or task.layers
@@ -58,15 +65,48 @@ class RobotEnvironment(Environment):
         self._predictor = predictor
         self.time_limit: float = time_limit or task.time_limit
         self.resolved = {"time_limit": self.time_limit}
+        self.rearm = rearm
+        self._recovering = recovering
+        self._recoveries = 0
 
     @contextmanager
     def episode(self, random: np.random.Generator) -> Iterator[RobotEpisode]:
+        self.raise_if_halted()
+        if self.fault:
+            self._recovering(self.fault)
         task = self._task(self._profile, self._predictor)
-        with self._backend.rig(random) as rig, ControlLoop(task, rig.robot, rig.eye, rig.clock) as loop:
+        with self._backend.rig(random) as rig, ExitStack() as running:
+            loop = ControlLoop(task, rig.robot, rig.eye, rig.clock, rig.latencies)
+            self._start(loop, rig, running)
             yield RobotEpisode(task, rig, loop, self.time_limit)
+
+    def health(self) -> dict[str, Any]:
+        health = self._backend.health()
+        return health and {"faults": self._recoveries + bool(self.fault), **health}
 
     def script(self, observation: Observation) -> int:
         return self._task.script(observation)
+
+    def _start(self, loop: ControlLoop, rig: Rig, running: ExitStack) -> None:
+        """A fault before the first step costs no episode."""
+        deadline = rig.clock.now() + REARM_SECONDS
+        while True:
+            try:
+                if self.fault:
+                    rig.robot.recover()
+                running.enter_context(loop)
+                break
+            except RobotError as fault:
+                known, self.fault = self.fault, fault
+                self.raise_if_halted()
+                if rig.clock.now() > deadline:
+                    self.fault = RobotError(f"gave up re-arming after {REARM_SECONDS:g} s: {fault}")
+                    raise self.fault from fault
+                if not known:
+                    self._recovering(fault)
+            rig.clock.wait_until(rig.clock.now() + RETRY_SECONDS)
+        self._recoveries += bool(self.fault)
+        self.fault = None
 
     def _perform(self, episode: Episode, action: int, meanwhile: Callable[[], None]) -> Outcome:
         assert isinstance(episode, RobotEpisode)

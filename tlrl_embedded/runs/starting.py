@@ -10,6 +10,7 @@ import numpy as np
 from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.methods import new_learner
+from tlrl_embedded.model.choices import REAL_MOTORS
 from tlrl_embedded.model.profile_file import load_profile
 from tlrl_embedded.runs.catalogue import new_predictor, open_environment
 from tlrl_embedded.runs.config import Config, Tuning
@@ -33,18 +34,18 @@ def configure(
     config = base.updated({name: value for name, value in options.items() if value is not None}, "options")
     if robot is not None:
         config = config.updated({"robot": load_profile(robot)}, "--robot")
-    elif config.on == "hardware" and base.on != "hardware":
-        raise ValueError("--on hardware needs --robot robot.toml, with your robot's port, camera and limits")
-    elif config.on == "hardware" and config.robot and config.robot.own_classes:
+    elif config.on in REAL_MOTORS and base.on != config.on:
+        raise ValueError(f"--on {config.on} needs --robot robot.toml, with your robot's port and limits")
+    elif config.on in REAL_MOTORS and config.robot and config.robot.own_classes:
         names = " and ".join(config.robot.own_classes.values())
         raise ValueError(f"a policy runs no code unless you name it; to use {names}, add --robot robot.toml")
-    if config.on == "hardware" and config.seeds > 1:
+    if config.on in REAL_MOTORS and config.seeds > 1:
         raise ValueError("one robot runs one seed at a time; leave out --seeds")
     return config.with_settings(settings)
 
 
 def carried_over(policy: Policy) -> Config:
-    """What a new run takes from the policy it uses. Never where it ran: hardware is always asked for."""
+    """What a new run takes from the policy it uses. Never where it ran: real motors are always asked for."""
     return Config.model_validate(policy.config.model_dump(exclude={"on", "episodes", "seed", "seeds"}))
 
 
@@ -56,7 +57,7 @@ def start_anew(config: Config) -> list[Policy]:
         predictor = new_predictor(config, seed)
         with open_environment(config.model_copy(update={"on": "sim"}), predictor) as environment:
             learner = new_learner(config.method, environment, seed, settings) if config.learns else None
-            if seed == config.seed and config.on != "hardware":
+            if seed == config.seed and config.on not in REAL_MOTORS:
                 _try_a_step(environment, config)
             config = _resolved(config, environment, learner)
             policies.append(Policy(config, seed, tuple(environment.actions), predictor, learner))

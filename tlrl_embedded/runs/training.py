@@ -11,23 +11,24 @@ from functools import partial
 import numpy as np
 
 from tlrl_embedded.learning.episodes import Environment
+from tlrl_embedded.model.choices import REAL_MOTORS
 from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import open_environment
+from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.curve import draw_curve, recent_window
 from tlrl_embedded.runs.folder import RunFolder
 from tlrl_embedded.runs.interrupts import children_deaf_to_ctrl_c, exit_with_parent, interrupt_postponed
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.watcher import Watcher
 
 TRAINING_STREAM = 0
 REPORT_SECONDS, WORKER_SECONDS, CHECKPOINT_SECONDS = 0.1, 1.0, 2.0
 
 
-def train(policies: list[Policy], folder: RunFolder, watcher: Watcher, fresh: bool) -> None:
+def train(policies: list[Policy], folder: RunFolder, conditions: Conditions, fresh: bool) -> None:
     """Bring each policy to its config's episodes. However it ends, what was learned is in the folder."""
-    config = policies[0].config
+    config, watcher = policies[0].config, conditions.watcher
     # Opening comes first, so that a missing port or camera costs no earlier run.
-    with open_environment(config, policies[0].predictor, watcher.get_ready) as environment:
+    with open_environment(config, policies[0].predictor, conditions) as environment:
         for policy in policies:
             policy.check_task(environment)
         folder.begin(config, environment.firmware, fresh)
@@ -50,20 +51,20 @@ def train(policies: list[Policy], folder: RunFolder, watcher: Watcher, fresh: bo
         finally:
             with interrupt_postponed():
                 folder.save(policies)
+                if len(policies) == 1 and (health := environment.health()):
+                    folder.save_health(health)
+                    watcher.report(health)
             draw_curve({config.method: [policy.history for policy in policies]}, config.task, folder.curve)
 
 
 def advance(policy: Policy, environment: Environment, seconds: float) -> None:
     """Play whole episodes for about `seconds`. Each has its own stream, so a resumed run repeats exactly."""
-    until = time.monotonic() + seconds
     agent = policy.learner or policy.fixed_agent(environment)
     remaining = range(len(policy.history), policy.config.episodes)
     batches = [policy.history]
     try:
-        for rows in play_in_batches(environment, agent, TRAINING_STREAM, policy.seed, remaining):
+        for rows in play_in_batches(environment, agent, TRAINING_STREAM, policy.seed, remaining, seconds):
             batches.append(rows)
-            if time.monotonic() >= until:
-                break
     finally:
         policy.history = np.concatenate(batches)
 
@@ -72,7 +73,7 @@ def _rounds_here(policy: Policy, environment: Environment) -> Generator[None]:
     yield
     while len(policy.history) < policy.config.episodes:
         # Ctrl-C stops a real robot at once. A simulated one ends its episode, so as to learn no half of one.
-        with nullcontext() if policy.config.on == "hardware" else interrupt_postponed():
+        with nullcontext() if policy.config.on in REAL_MOTORS else interrupt_postponed():
             advance(policy, environment, REPORT_SECONDS)
         yield
 

@@ -33,6 +33,8 @@ class UserEye:
 
 
 class UserRobot:
+    firmware = None
+
     def __init__(self, robot: Robot, profile: Profile) -> None:
         self._robot = robot
         self._limits = Limits(profile)
@@ -52,6 +54,13 @@ class UserRobot:
 
     def stop(self) -> None:
         self._robot.stop()
+
+    def recover(self) -> None:
+        if hasattr(self._robot, "recover"):
+            self._robot.recover()
+
+    def statistics(self) -> dict[str, int]:
+        return {}
 
 
 @contextmanager

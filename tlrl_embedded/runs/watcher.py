@@ -1,5 +1,10 @@
 """How a run talks to whoever started it."""
 
+from collections.abc import Mapping
+from typing import Any
+
+from tlrl_embedded.model.errors import RobotError
+
 
 class Watcher:
     """Silent. The command line subclasses it with a progress bar and a prompt."""
@@ -9,3 +14,9 @@ class Watcher:
 
     def get_ready(self) -> None:
         """Called on hardware before each episode, with the motors stopped."""
+
+    def recovering(self, fault: RobotError) -> None:
+        """Called under `--rearm` after a fault, with the motors stopped."""
+
+    def report(self, health: Mapping[str, Any]) -> None:
+        """Called with the Environment's health when the run ends, however it ends."""

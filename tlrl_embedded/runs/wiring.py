@@ -1,6 +1,9 @@
-"""Wires an emulated board's pins to the robot in a simulated scene."""
+"""Wires an emulated board's pins to the robot in a simulated scene, as the profile describes."""
 
-from firmware_bridge.emulators.virtual_board import VirtualBoard
+import math
+
+from firmware_bridge.emulators import EmulatedBoard
+from tlrl_embedded.model.profile import Wheel
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.sim.sensors import Sensors
 
@@ -8,28 +11,75 @@ STEP_US = 5000
 
 
 class Wiring:
-    """The Clock of board and scene together: waiting on it moves both."""
+    """The Clock of board and scene together: waiting on it moves both.
 
-    def __init__(self, board: VirtualBoard, scene: Scene) -> None:
+    The wheels of a `lifted` robot turn in the air, and its IR sensors see nothing.
+    """
+
+    def __init__(self, board: EmulatedBoard, scene: Scene, lifted: bool = False) -> None:
         self._board = board
+        self._wheels = scene.profile.wheels
+        self._lifted = lifted
+        self._elapsed_us = 0
+        self._ticks = 0, 0
+        self.carry_to(scene)
+
+    def carry_to(self, scene: Scene) -> None:
+        """Put the same board in a new scene. Its time and its encoders' counts go on."""
         self._scene = scene
         self._body = scene.world.robot
         self._sensors = Sensors(scene.world, self._body)
-        self._elapsed_us = 0
+        self._origin_us, self._ticks_before = self._elapsed_us, self._ticks
+        if self._board.servo_us:
+            self._body.pose.neck = self._sensors.units.neck_yaw(self._board.servo_us)
+
+    @property
+    def origin(self) -> float:
+        """This clock's time when the scene's was 0."""
+        return self._origin_us / 1e6
 
     def now(self) -> float:
-        return self._scene.now()
+        return self._elapsed_us / 1e6
 
     def wait_until(self, deadline: float) -> None:
-        board, body, sensors = self._board, self._body, self._sensors
         deadline_us = round(deadline * 1e6)
         while self._elapsed_us < deadline_us:
             step = min(STEP_US - self._elapsed_us % STEP_US, deadline_us - self._elapsed_us)
             self._elapsed_us += step
-            body.left.duty, body.right.duty = board.duty
-            if board.servo_us:
-                body.neck_target = sensors.units.neck_yaw(board.servo_us)
-            self._scene.wait_until(self._elapsed_us / 1e6)
-            analog = [int(sensors.ir(sensor)) for sensor in range(sensors.ir_count)]
-            board.set_inputs(sensors.encoder(body.left), sensors.encoder(body.right), analog, sensors.battery)
-            board.advance(step)
+            self._move(step)
+            self._sense()
+            self._board.advance(step)
+
+    def _move(self, microseconds: int) -> None:
+        board, body = self._board, self._body
+        left, right = board.duty
+        body.left.duty = self._power(left, self._wheels.left)
+        body.right.duty = self._power(right, self._wheels.right)
+        if board.servo_us:
+            body.neck_target = self._sensors.units.neck_yaw(board.servo_us)
+        if self._lifted:
+            body.left.roll(microseconds / 1e6)
+            body.right.roll(microseconds / 1e6)
+        else:
+            self._scene.wait_until((self._elapsed_us - self._origin_us) / 1e6)
+
+    def _sense(self) -> None:
+        body, sensors = self._body, self._sensors
+        left, right = self._ticks_before
+        self._ticks = (
+            left + self._count(sensors.encoder(body.left), self._wheels.left),
+            right + self._count(sensors.encoder(body.right), self._wheels.right),
+        )
+        analog = [0 if self._lifted else int(sensors.ir(sensor)) for sensor in range(sensors.ir_count)]
+        self._board.set_inputs(*self._ticks, analog, sensors.battery)
+
+    def _power(self, duty: float, wheel: Wheel) -> float:
+        """The motor is as much weaker than the profile's own as its gain makes up for."""
+        useful = max(0.0, abs(duty) - self._wheels.dead_band)
+        power = abs(duty) - useful + useful / wheel.gain
+        return math.copysign(power, -duty if wheel.motor_reversed else duty)
+
+    def _count(self, ticks: int, wheel: Wheel) -> int:
+        if not self._wheels.encoders:
+            return 0
+        return -ticks if wheel.encoder_reversed else ticks

@@ -38,3 +38,6 @@ class SimRobot:
 
     def stop(self) -> None:
         self.send(Command(0.0, 0.0, self._body.pose.neck))
+
+    def recover(self) -> None:
+        """It has no faults."""

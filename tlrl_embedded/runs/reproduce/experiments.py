@@ -8,7 +8,6 @@ from tlrl_embedded.runs.capture import CaptureEnvironment
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.evaluation import evaluate
 from tlrl_embedded.runs.starting import start_anew
-from tlrl_embedded.runs.watcher import Watcher
 
 PAPER_METHODS = ("two-layer", "sarsa1", "sarsa2")
 CAPTURE_REFERENCE_STEPS = 2_000_000
@@ -45,7 +44,7 @@ def _guidance_references(config: Config) -> dict[str, float]:
     rates = {}
     for method in ("scripted", "random"):
         fixed = config.updated({"method": method, "seeds": 1, "episodes": episodes, "tuning": tuning}, method)
-        rates[method] = evaluate(start_anew(fixed)[0], fixed, Watcher()).success_rate
+        rates[method] = evaluate(start_anew(fixed)[0], fixed).success_rate
     return rates
 
 

@@ -1,0 +1,32 @@
+"""What `train` and `run` ask of the person at the terminal, and show them."""
+
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import click
+
+from firmware_bridge.emulators.faults import Faults
+from tlrl_embedded.cli.progress import ProgressBar
+from tlrl_embedded.runs.conditions import Conditions
+from tlrl_embedded.runs.config import Config
+
+
+@contextmanager
+def attended(
+    title: str, config: Config, rearm: bool, wheels_up: bool, faults: Mapping[str, float]
+) -> Iterator[Conditions]:
+    with ProgressBar(title) as bar:
+        conditions = Conditions(bar, rearm, Faults(**faults, seed=config.seed) if faults else None)
+        conditions.check(config)
+        if wheels_up and config.on != "bench":
+            raise ValueError(f"--wheels-up goes with --on bench, and this run is on {config.on}")
+        if config.on == "bench" and not (wheels_up or _confirmed()):
+            raise ValueError("--on bench turns real motors: put the wheels in the air, then add --wheels-up")
+        yield conditions
+
+
+def _confirmed() -> bool:
+    return sys.stdin.isatty() and click.confirm(
+        "The real motors will turn. Are the wheels in the air?", err=True
+    )

@@ -1,0 +1,68 @@
+"""Keeps other programs, paging and the garbage collector from delaying a tick."""
+
+import ctypes
+import gc
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+from tlrl_embedded.control.clock import RealClock
+
+# Below the kernel's interrupt threads, at 50, which carry the serial bytes and the frames.
+PRIORITY = 40
+MCL_CURRENT, MCL_ONFAULT = 1, 4
+# Garbage is collected in a wait at least this long, or in any wait once it is this many times overdue.
+SPARE_SECONDS, OVERDUE = 0.003, 50
+
+
+class RealTime(RealClock):
+    """The control loop's own clock. Only the thread that is `ticking` may wait on it."""
+
+    def __init__(self) -> None:
+        self.granted = {"priority": False, "locked_memory": False}
+        """What the system allowed in the latest episode."""
+
+    @contextmanager
+    def ticking(self) -> Iterator[None]:
+        with ExitStack() as undo:
+            _hold_collector(undo)
+            if sys.platform == "linux":
+                self.granted = {"locked_memory": _lock_memory(undo), "priority": _raise_priority(undo)}
+            yield
+
+    def wait_until(self, deadline: float) -> None:
+        counts, thresholds = gc.get_count(), gc.get_threshold()
+        if counts[0] > thresholds[0] * (1 if deadline - self.now() > SPARE_SECONDS else OVERDUE):
+            gc.collect(max(age for age in range(3) if counts[age] > thresholds[age]))
+        super().wait_until(deadline)
+
+
+def _hold_collector(undo: ExitStack) -> None:
+    """With all that is older frozen, even a full collection walks only what the episode has made."""
+    if gc.isenabled():
+        gc.disable()
+        undo.callback(gc.enable)
+    gc.collect()
+    gc.freeze()
+    undo.callback(gc.unfreeze)
+
+
+def _lock_memory(undo: ExitStack) -> bool:
+    libc = ctypes.CDLL(None)
+    undo.callback(libc.munlockall)
+    # Without ONFAULT this would commit every page of the learner's tables, which are mostly never visited.
+    # With MCL_FUTURE, an allocation past the user's limit would fail in mid-episode.
+    return bool(libc.mlockall(MCL_CURRENT | MCL_ONFAULT) == 0)
+
+
+def _raise_priority(undo: ExitStack) -> bool:
+    """For the calling thread alone: a thread or a process that it starts gets the ordinary policy."""
+    # Once set, only root may clear this flag.
+    policy, before = os.sched_getscheduler(0) | os.SCHED_RESET_ON_FORK, os.sched_getparam(0)
+    try:
+        os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(PRIORITY))
+    except PermissionError:
+        return False
+    undo.callback(os.sched_setscheduler, 0, policy, before)
+    return True

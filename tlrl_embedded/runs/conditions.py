@@ -1,0 +1,27 @@
+"""What a command asks of this sitting alone. Unlike a Config, none of it is stored or inherited."""
+
+from typing import NamedTuple
+
+from firmware_bridge.emulators.faults import Faults
+from tlrl_embedded.model.choices import EMULATED
+from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.watcher import Watcher
+
+
+class Conditions(NamedTuple):
+    watcher: Watcher = Watcher()
+    rearm: bool = False
+    """Whether the robot starts again by itself after a recoverable fault."""
+    faults: Faults | None = None
+    """Injected into an emulated board's link."""
+
+    def check(self, config: Config) -> None:
+        if self.faults and config.on not in EMULATED:
+            raise ValueError(
+                f"faults need an emulated board: use --on {' or '.join(EMULATED)}, or tlrl emulate"
+            )
+        if self.faults and config.seeds > 1:
+            raise ValueError("faults are injected into one board, which runs one seed; leave out --seeds")
+
+
+USUAL = Conditions()
