@@ -119,7 +119,9 @@ class Board:
         arrived = [reply for reply in self._receive() if isinstance(reply, Telemetry)]
         self._statistics.crc_errors += self._session.rejected - rejected
         for telemetry in arrived:
-            self._statistics.add_telemetry(telemetry.stamp)
+            # A rebooted board's stamps start anew.
+            if not self._shows_reboot(telemetry, self.description.session):
+                self._statistics.add_telemetry(telemetry.stamp)
         if arrived:
             self._accept(arrived[-1])
         elif self._now() - self._heard_at > SILENCE_SECONDS:

@@ -207,6 +207,11 @@ def test_statistics_match_what_the_line_did(rig, tick):
     # A flip that makes a zero splits the frame in two.
     assert bad["crc_errors"] == pytest.approx(link.counts.corrupted, rel=0.15)
 
+    link.reboot()
+    with pytest.raises(BoardError, match="rebooted"):
+        drive(board, 3, tick)
+    assert board.statistics()["lost_telemetry"] == pytest.approx(bad["lost_telemetry"], abs=2)
+
 
 def test_a_backlog_is_drained_in_one_poll_and_its_overflow_counted(rig):
     board, _, stand = rig()
