@@ -18,7 +18,7 @@ from firmware_bridge.session import Session
 PERIOD_MS = 10
 REMEMBERED = 8
 # With these the duty is the commanded speed, and the neck gets to its pulse within a period.
-TRANSPARENT = Config(10_000, 0, 0, 10_000, neck_slew=65_535, timeout_ms=250, ramp_ms=0, open_loop=True)
+TRANSPARENT = Config(10_000, 0, 0, 10_000, neck_slew=65_535, ramp_ms=0, open_loop=True)
 HARMS = {"clean": 70, "flip": 6, "burst": 4, "cut": 4, "insert": 4, "lose": 6, "repeat": 3, "replay": 3}
 
 
