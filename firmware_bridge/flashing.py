@@ -55,7 +55,7 @@ def build(board: str = "uno") -> Path:
             return
         # Debian's core takes DECIMAL_DIG from a float.h that defines it for C only.
         fix = "compiler.cpp.extra_flags=-DDECIMAL_DIG=__DECIMAL_DIG__"
-        places = ["-hardware", DEBIAN_HARDWARE, "-hardware", "/usr/share/arduino-builder"]
+        places: list[str | Path] = ["-hardware", DEBIAN_HARDWARE, "-hardware", "/usr/share/arduino-builder"]
         places += ["-tools", "/usr/bin", "-build-path", folder]
         run_tool(
             ["arduino-builder", "-compile", "-fqbn", fqbn, "-prefs", fix, *places, SKETCH / "firmware.ino"],

@@ -9,6 +9,7 @@ import weakref
 from collections.abc import Sequence
 from ctypes import c_bool, c_char_p, c_double, c_int, c_size_t, c_uint16, c_uint32, c_uint64, c_void_p
 from pathlib import Path
+from typing import Any
 
 from firmware_bridge import flashing
 
@@ -19,7 +20,7 @@ BACKLOG = 4096
 BOOT_US = 3000
 BATTERY_INPUT = 5
 
-SIGNATURES = {
+SIGNATURES: dict[str, tuple[Any, list[Any]]] = {
     "free": (None, []),
     "advance": (c_bool, [c_uint64]),
     "reset": (None, []),
@@ -60,17 +61,18 @@ class AvrBoard:
     """An EmulatedBoard that has just booted, without a bootloader. The first builds the image.
 
     Bytes take their time at 115200 baud, the encoders catch up with `set_inputs` at an edge every 30 us,
-    and `duty` and `servo_us` are those of the last whole pulse at the pins.
+    and `duty` and `servo_us` are those of the last whole pulse at the pins. `image` is a .hex file to run
+    in place of ours, such as a bootloader.
     """
 
-    def __init__(self, board: str = "nano") -> None:
+    def __init__(self, board: str = "nano", image: Path | None = None) -> None:
         if not available():
             raise OSError(f"the AVR emulator needs `sudo apt install {PACKAGES}`")
-        image = flashing.build(board)
+        image = image or flashing.build(board)
         self._library = _harness()
         self._chip = self._library.harness_open(os.fsencode(image))
         if not self._chip:
-            raise OSError(f"cannot read {image}: delete its folder, to have it built again")
+            raise OSError(f"{image} is no Intel hex file that fits an ATmega328P")
         weakref.finalize(self, self._library.harness_free, self._chip).atexit = False
         self._channels = 5 if board == "uno" else 7
         self._buffer = ctypes.create_string_buffer(BACKLOG)

@@ -17,8 +17,11 @@
 #define EDGE_CYCLES (30 * CYCLES_PER_US)
 #define PWM_CYCLES (1024 * CYCLES_PER_US)
 #define SERVO_CYCLES (20000 * CYCLES_PER_US)
+#define FLASH_BYTES 32768
 #define BACKLOG 4096
 #define ADC_INPUTS 8
+#define MCUSR 0x54
+#define EXTRF 1
 #define TCCR0A 0x44
 #define TCCR1A 0x80
 
@@ -169,16 +172,27 @@ static void rewire(Harness *h) {
     hold_pins(avr, 'B', 1, h->stop);
 }
 
+void harness_reset(Harness *h) {
+    avr_reset(h->avr);
+    h->avr->data[MCUSR] = 1 << EXTRF;
+    rewire(h);
+}
+
 Harness *harness_open(const char *hex_path) {
     uint32_t size, start;
     avr_global_logger_set(stay_quiet);
     uint8_t *code = read_ihex_file(hex_path, &size, &start);
-    if (!code) return NULL;
+    if (!code || start > FLASH_BYTES || size > FLASH_BYTES - start) {
+        free(code);
+        return NULL;
+    }
     Harness *h = calloc(1, sizeof *h);
     avr_t *avr = h->avr = avr_make_mcu_by_name("atmega328p");
     avr_init(avr);
     avr_loadcode(avr, code, size, start);
     free(code);
+    avr->reset_pc = start;
+    avr->codeend = avr->flashend;
     avr->frequency = CYCLES_PER_US * 1000000;
     avr->vcc = avr->avcc = avr->aref = SUPPLY_MV;
     avr->sleep = skip_sleep;
@@ -198,7 +212,7 @@ Harness *harness_open(const char *hex_path) {
     attach_timer(&h->servo, '1', AVR_TIMER_COMPA);
     h->io = (avr_io_t){.kind = "harness", .reset = on_reset};
     avr_register_io(avr, &h->io);
-    rewire(h);
+    harness_reset(h);
     return h;
 }
 
@@ -223,11 +237,6 @@ bool harness_advance(Harness *h, uint64_t microseconds) {
         if (h->was_reset) rewire(h);
     }
     return true;
-}
-
-void harness_reset(Harness *h) {
-    avr_reset(h->avr);
-    rewire(h);
 }
 
 /* Sends the program into an endless loop, in flash that the image leaves empty. */

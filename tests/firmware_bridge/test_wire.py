@@ -12,18 +12,21 @@ from firmware_bridge.frames import frame
 from firmware_bridge.messages import Description, Verdict
 from firmware_bridge.session import Session
 
-# Stuffed by hand, with CRCs from polynomial long division. Each request has the stamp 1000.
-HELLO = bytes.fromhex("00 05 0101 3e1f 00")
-CONFIGURE = bytes.fromhex("00 05 0102 e803 01 06 9209 b004 3c 0a d606 dc05 8403 6009 c8 03 3273 00")
-ARM = bytes.fromhex("00 05 0103 e803 01 03 fd1b 00")
-DRIVE = bytes.fromhex("00 05 0105 e803 01 09 bc02 44fd dc05 77e3 00")
-DESCRIPTION = bytes.fromhex("00 04 0181 01 04 07 5706 00")
-VERDICT = bytes.fromhex("00 03 0182 03 8656 00")
+# Made without the code under test: the CRCs by polynomial long division. Each request has the stamp 1000.
+HELLO = bytes.fromhex("00 07 01012813c52f 00")
+CONFIGURE = bytes.fromhex(
+    "00 05 0102e803 01 06 9209b0043c 0a d606dc0584036009c8 02 50 05 e803e803"
+    " 010101010101010101 03 ffff 01 01 01 05 996f66c9 00"
+)
+ARM = bytes.fromhex("00 05 0103e803 01 05 58dfb32c 00")
+DRIVE = bytes.fromhex("00 05 0105e803 01 0b bc0244fddc051986da6f 00")
+DESCRIPTION = bytes.fromhex("00 04 018101 03 0701 01 05 9abfa0d0 00")
+VERDICT = bytes.fromhex("00 03 0182 05 ec4936f7 00")
 TELEMETRY = bytes.fromhex(
-    "00 05 0183 f203 01 02 01 02 02 11 04030201 feffffff dc05 f401 0101 ff03 010101010101010101 03 383b 00"
+    "00 05 0183f203 01 02 01 02 02 11 04030201feffffffdc05f4010101ff03 010101010101010101 01 05 0f363759 00"
 )
 REPLIES = [
-    Description(session=1, channels=7),
+    Description(session=1, channels=7, firmware="1.0.0"),
     Verdict(refused=0),
     Telemetry(1010, 1, State.ARMED, Fault.NONE, 0x01020304, 2**32 - 2, 1500, 500, (257, 1023, 0, 0, 0, 0, 0)),
 ]
@@ -105,7 +108,7 @@ def test_the_firmware_ignores_sound_frames_that_are_no_command(body):
     assert pins.duty == (0, 0)
 
 
-@pytest.mark.parametrize("body", ["", "01", "0182", "01820000", "028200", "0177", "0183" + "09" * 34])
+@pytest.mark.parametrize("body", ["", "01", "0182", "01820000", "028200", "0177", "0183" + "09" * 35])
 def test_the_host_ignores_sound_frames_that_are_no_message(body):
     assert Session().receive(frame(bytes.fromhex(body))) == []
 
@@ -122,7 +125,7 @@ def test_junk_costs_neither_end_the_next_frame(junk):
     pins, session = VirtualBoard(), Session()
     pins.write(junk + HELLO)
     session.receive(junk)
-    assert session.receive(pins.read()) == [Description(1, 7)]
+    assert session.receive(pins.read()) == [Description(1, 7, "1.0.0")]
 
 
 def test_endless_junk_is_not_kept():

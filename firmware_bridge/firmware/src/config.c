@@ -2,8 +2,10 @@
 
 #include "bytes.h"
 
-/* No host can ask for the motors to run on for longer than this. */
+/* No host can have the motors run on for longer than this, */
 #define MAX_TIMEOUT_MS 250
+/* even counting the time that a command takes to arrive and the pins take to follow. */
+#define LONGEST_WAIT_MS 240
 #define SHORTEST_PULSE_US 400
 #define LONGEST_PULSE_US 2600
 
@@ -30,6 +32,7 @@ uint8_t config_read(Config *config, const uint8_t *settings, uint8_t channels) {
     read.servo.range_us = next(&cursor, 0, below < above ? below : above);
     read.servo.slew = next(&cursor, 1, UINT16_MAX);
     read.timeout_ms = next(&cursor, 1, MAX_TIMEOUT_MS);
+    if (read.timeout_ms > LONGEST_WAIT_MS) read.timeout_ms = LONGEST_WAIT_MS;
     read.ramp_ms = next(&cursor, 0, UINT16_MAX);
     read.left.gain = next(&cursor, 500, 2000);
     read.right.gain = next(&cursor, 500, 2000);
