@@ -89,7 +89,7 @@ def test_the_motors_stop_within_250_ms_and_stay_stopped(spawn, write_video, fail
             host.send_signal(signal.SIGKILL if failure == "killed" else signal.SIGSTOP)
             os.waitid(os.P_PID, host.pid, os.WEXITED | os.WSTOPPED | os.WNOWAIT)
         trace = scope.until(lambda trace: len(trace) == 400)
-        print(f"{failure}: stopped after {trace.index(False)} ms")
+        print(f"{failure}: the motors stopped after {trace.index(False)} ms")
         assert trace[100]
         assert not any(trace[250:])
 
@@ -104,5 +104,5 @@ def test_the_motors_stop_within_250_ms_and_stay_stopped(spawn, write_video, fail
 
 def test_a_simulated_policy_succeeds_on_the_image(tlrl):
     tlrl("train guidance --out run")
-    output = tlrl("run run/policy.npz --on avr --episodes 2 --set time_limit=25 --json").stdout
-    assert json.loads(output)["success_rate"] >= 0.5
+    output = tlrl("run run/policy.npz --on avr --episodes 1 --json").stdout
+    assert json.loads(output)["success_rate"] == 1

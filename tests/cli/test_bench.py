@@ -8,6 +8,10 @@ from pathlib import Path
 
 import pytest
 
+from firmware_bridge.emulators.ros_arduino import RosArduino
+from firmware_bridge.emulators.server import Server
+from tlrl_embedded.runs.wiring import Wiring
+
 BENCH = "--on bench --robot robot.toml"
 
 # The wall is 0.2 m ahead of the simulated robot's rim, and the reward is the distance that IR then gives.
@@ -53,6 +57,21 @@ def test_bench_completes_episodes_against_emulate(spawn, rows):
     assert tomllib.loads(Path("run/config.toml").read_text())["versions"]["firmware"]
     emulator.send_signal(signal.SIGINT)
     assert emulator.wait(60) == 0
+
+
+def test_the_profile_picks_the_ros_arduino_bridge_driver(spawn, make_scene):
+    board, scene = RosArduino(), make_scene()
+    with Server(board) as server:
+        Path("robot.toml").write_text(
+            f'board = {{port = "{server.path}", protocol = "ros_arduino_bridge"}}\n'
+            "ros.ir_pins = [0, 1, 2, 3]\nneck.range_deg = 0\nsafety = {command_timeout = 0.25, max_age = 1}"
+        )
+        line = f"train guidance --method scripted {BENCH} --wheels-up --episodes 1 --out run"
+        host = spawn(line, "--set", "time_limit=0.5")
+        server.serve(Wiring(board, scene, lifted=True).wait_until, lambda: host.poll() is not None)
+    assert host.returncode == 0, host.stderr.read()
+    assert abs(scene.world.robot.left.travel) + abs(scene.world.robot.right.travel) > 0.01
+    assert tomllib.loads(Path("run/config.toml").read_text())["versions"]["firmware"] == "ROSArduinoBridge"
 
 
 @pytest.mark.parametrize(
