@@ -14,18 +14,17 @@ from tlrl_embedded.runs.catalogue import new_predictor, open_environment
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.time_to_90 import time_to_90
 
-VEER_DEG = 75
-# The ranges are all that differs between these: the declared ones, and for CartPole those that it survives.
+VEER_DEG = 85
+# The ranges are all that differs between these: for speeds, about as fast as each task really goes.
 GYM_RANGES = {
     "MountainCar-v0": [(-1.2, 0.6), (-0.07, 0.07)],
-    "CartPole-v1": [(-2.4, 2.4), (-3, 3), (-0.21, 0.21), (-3.5, 3.5)],
-    "Acrobot-v1": [(-1, 1)] * 4 + [(-12.57, 12.57), (-28.27, 28.27)],
+    "CartPole-v1": [(-2.4, 2.4), (-2, 2), (-0.21, 0.21), (-2, 2)],
+    "Acrobot-v1": [(-1, 1)] * 4 + [(-4, 4), (-8, 8)],
 }
 CHECK_EVERY, GIVE_UP_AT = 5000, 50_000
 ABLATIONS = {
     "nothing": {},
     "replay (2 a decision)": {"replays": 2},
-    "traces": {"trace": 0},
     "directed exploration (epsilon 0.05)": {"optimism": 0, "epsilon": 0.05},
     "the prior (0.5)": {"prior": 0.5},
     "symmetry": {"symmetry": None},

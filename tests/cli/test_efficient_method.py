@@ -38,11 +38,11 @@ def test_it_resumes_exactly_with_a_memory_that_has_wrapped(tlrl, contents, task)
 
 
 def test_its_settings_reach_the_learner_and_no_other_method(tlrl, refused):
-    given = {"trace": 0.25, "prior": 7, "replays": 11, "memory": 99}
+    given = {"prior": 7, "replays": 11, "memory": 99}
     tlrl("train capture --episodes 30 --out run", *(f"--set={key}={value}" for key, value in given.items()))
     assert {key: getattr(Learner.load("run/policy.npz"), key) for key in given} == given
     assert tomllib.loads(Path("run/config.toml").read_text())["tuning"].items() >= given.items()
-    assert "only the efficient" in refused("train capture --method two-layer --set trace=0.5 --out other")
+    assert "only the efficient" in refused("train capture --method two-layer --set prior=0.5 --out other")
     assert "prior" in refused("train capture --set prior=0 --out other")
     assert not Path("other").exists()
 

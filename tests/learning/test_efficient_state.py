@@ -19,7 +19,6 @@ ARGUMENTS = {
     "gamma": 0.8,
     "epsilon": 0.2,
     "optimism": 0.7,
-    "trace": 0.6,
     "prior": 3.0,
     "replays": 14,
     "memory": 25,
@@ -131,7 +130,7 @@ def test_observe_in_mid_episode_leaves_each_move_its_own_outcome():
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        *[(name, 1.5) for name in ("alpha", "gamma", "epsilon", "trace")],
+        *[(name, 1.5) for name in ("alpha", "gamma", "epsilon")],
         *[("optimism", -1), ("prior", 0), ("prior", math.nan), ("replays", 1), ("replays", 2.5)],
         *[("memory", 1), ("memory", 10**9), ("actions", 0), ("seed", -1), ("layers", []), ("axes", "xy")],
         ("symmetry", [2, 1, 0]),

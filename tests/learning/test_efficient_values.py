@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tlrl_embedded import Axis, EfficientLearner, Layer
 from tlrl_embedded.learning.layering import automatic_layers
 
-SETTINGS = {"alpha": 0.4, "gamma": 0.5, "epsilon": 0, "optimism": 1, "trace": 0.5, "prior": 1, "replays": 600}
+SETTINGS = {"alpha": 0.4, "gamma": 0.5, "epsilon": 0, "optimism": 1, "prior": 1, "replays": 600}
 
 
 def tabular(states, actions, memory=10_000, **changes):
@@ -120,7 +120,7 @@ def shares_of(x):
     return np.maximum(0, 1 - np.abs([x, x - 1, 2 * x, 2 * x - 1, 2 * x - 2]))
 
 
-def replay(own, shared, memory, first, end, bounds, alpha, gamma, trace, prior):
+def replay(own, shared, memory, first, end, bounds, alpha, gamma, prior):
     """The equations of docs/efficient.md, for the moves `memory[first:end]`."""
     visits = sum(
         np.outer(shares_of(x), np.eye(2)[action]) for x, action, _, _ in memory if action is not None
@@ -135,7 +135,6 @@ def replay(own, shared, memory, first, end, bounds, alpha, gamma, trace, prior):
             evidence = visits[:, action] + prior
             own[:, action] += alpha * shares / evidence * (error - prior / evidence * own[:, action])
             shared += alpha * shares / (visits.sum(axis=1) + prior) * error
-            best += trace * error * (values[action] == best)
         ahead = np.clip(best, *bounds / (1 - gamma))
 
 
@@ -149,7 +148,6 @@ EIGHTHS = st.integers(0, 8).map(lambda n: n / 8)
         {
             "alpha": st.sampled_from([0.1, 0.45]),
             "gamma": st.sampled_from([0, 0.6, 0.9]),
-            "trace": EIGHTHS,
             "prior": st.sampled_from([2, 5]),
         }
     ),

@@ -18,7 +18,6 @@ class PlanningKernel(Kernel):
         gamma: float,
         epsilon: float,
         optimism: float,
-        trace: float,
         prior: float,
         replays: float,
     ) -> None: ...

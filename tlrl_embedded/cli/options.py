@@ -45,7 +45,7 @@ settings = click.option(
     multiple=True,
     metavar="KEY=VALUE",
     callback=_parse_settings,
-    help="alpha, gamma, epsilon, optimism, time_limit; efficient's trace, prior, replays and memory; "
+    help="alpha, gamma, epsilon, optimism, time_limit; efficient's prior, replays and memory; "
     "or a key of the profile or the task, such as follower.push or gym.max_steps. Repeatable.",
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

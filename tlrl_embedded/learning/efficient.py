@@ -38,7 +38,7 @@ class EfficientLearner(Learner):
     """
 
     KIND = "efficient"
-    SETTINGS = (*Learner.SETTINGS, "trace", "prior", "replays", "memory")
+    SETTINGS = (*Learner.SETTINGS, "prior", "replays", "memory")
 
     def __init__(
         self,
@@ -51,7 +51,6 @@ class EfficientLearner(Learner):
         gamma: float = 0.99,
         epsilon: float = 0.0,
         optimism: float = 1.1,
-        trace: float = 0.3,
         prior: float = 4.0,
         replays: int = 600,
         memory: int = 30_000,
@@ -68,7 +67,6 @@ class EfficientLearner(Learner):
             "gamma": real("gamma", gamma, 0, 1),
             "epsilon": real("epsilon", epsilon, 0, 1),
             "optimism": real("optimism", optimism, 0, 1e6),
-            "trace": real("trace", trace, 0, 1),
             "prior": real("prior", prior, 0.01, 1e6),
             "replays": whole("replays", replays, 2, MAX_REPLAYS),
         }
@@ -92,10 +90,6 @@ class EfficientLearner(Learner):
     @property
     def symmetry(self) -> Symmetry | None:
         return self._symmetry
-
-    @property
-    def trace(self) -> float:
-        return self._settings["trace"]
 
     @property
     def prior(self) -> float:

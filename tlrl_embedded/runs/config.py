@@ -25,7 +25,6 @@ class Tuning(Settings):
     gamma: float | None = Field(default=None, ge=0, le=1)
     epsilon: float | None = Field(default=None, ge=0, le=1)
     optimism: float | None = None
-    trace: float | None = None
     prior: float | None = None
     replays: int | None = None
     memory: int | None = None
