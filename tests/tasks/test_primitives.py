@@ -66,8 +66,8 @@ def test_a_lost_agent_is_remembered_briefly_then_sought_on_its_side(
 def perform(make_scene, make_loop, trained_predictor):
     """The robot's pose after each repeat of a primitive. The other agent is at the origin."""
 
-    def perform(name, start, repeats):
-        scene = make_scene(start, (0, 0, 0))
+    def perform(name, start, repeats, **changes):
+        scene = make_scene(start, (0, 0, 0), **changes)
         poses = []
         with make_loop(Guidance(scene.profile, trained_predictor), scene) as loop:
             for _ in range(repeats):
@@ -101,3 +101,17 @@ def test_the_neck_tracks_in_every_primitive(perform, name):
 def test_an_agent_behind_the_robot_is_found_and_reached(perform):
     x, y, _, _ = perform("toward", (-0.4, 0, pi), 10)[-1]
     assert hypot(x, y) < 0.15
+
+
+@pytest.mark.parametrize("name", PRIMITIVES)
+def test_with_a_fixed_neck_the_body_keeps_the_agent_in_the_picture(perform, name):
+    for x, y, heading, _ in perform(name, (-0.4, 0, 0.3), 3, neck__range_deg=0):
+        assert abs(remainder(atan2(-y, -x) - heading, 2 * pi)) < 31 * pi / 180
+
+
+@pytest.mark.parametrize(("name", "sense"), [("orbit left", -1), ("orbit right", 1)])
+def test_with_a_fixed_neck_an_orbit_tacks_right_round(perform, name, sense):
+    poses = perform(name, (-0.3, 0, 0), 90, neck__range_deg=0)
+    angles = [atan2(y, x) for x, y, _, _ in poses]
+    assert sense * sum(remainder(angles[i + 1] - angles[i], 2 * pi) for i in range(89)) > 2 * pi
+    assert all(0.14 < hypot(x, y) < 0.34 for x, y, _, _ in poses)

@@ -9,8 +9,10 @@ from tlrl_embedded.tasks.tracker cimport Tracker
 @cython.final
 cdef class Primitives:
     cdef Tracker _tracker
-    cdef double _speed, _half_track, _turn_rate, _orbit_radius
+    cdef double _speed, _half_track, _turn_rate, _orbit_radius, _widest
+    cdef bint _stiff_necked, _backing
 
     cpdef Command command(self, int primitive)
+    cdef Command _tack(self, double bearing)
     cdef Command _hold_bearing(self, double bearing, double speed)
     cdef Command _drive(self, double forward, double turn_rate)

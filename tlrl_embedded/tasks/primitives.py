@@ -1,8 +1,11 @@
-"""The eight action primitives. In each, the neck tracks the other agent."""
+"""The eight action primitives. In each, the neck tracks the other agent.
+
+If the neck cannot look sideways, the body keeps the other agent in the picture instead.
+"""
 
 import math
 
-from tlrl_embedded.model.geometry import clamp, wrap
+from tlrl_embedded.model.geometry import DEGREE, clamp, wrap
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command
 from tlrl_embedded.tasks.tracker import Tracker
@@ -20,8 +23,20 @@ class Primitives:
         self._turn_rate = 2.0
         # Wide enough to go round the other agent without instructing it.
         self._orbit_radius = 3 * profile.body.radius + profile.follower.instruction_distance
+        # The widest bearing at which the other agent is still well inside the picture.
+        self._widest = DEGREE * (profile.neck.range_deg + 0.35 * profile.camera.view_deg)
+        self._stiff_necked = self._widest < 1.5
+        self._backing = False
 
     def command(self, primitive: int) -> Command:
+        if self._stiff_necked and self._tracker.found:
+            if primitive in (ORBIT_LEFT, ORBIT_RIGHT):
+                return self._tack(-self._widest if primitive == ORBIT_LEFT else self._widest)
+            if primitive in (TURN_LEFT, TURN_RIGHT):
+                return self._hold_bearing(-self._widest if primitive == TURN_LEFT else self._widest, 0.0)
+            if primitive in (FORWARD, WAIT) and abs(self._tracker.bearing) > self._widest:
+                edge = math.copysign(self._widest, self._tracker.bearing)
+                return self._hold_bearing(edge, self._speed if primitive == FORWARD else 0.0)
         if primitive == WAIT:
             return self._drive(0.0, 0.0)
         if primitive == FORWARD:
@@ -34,6 +49,13 @@ class Primitives:
             return self._hold_bearing(0.0, self._speed if primitive == TOWARD else -self._speed)
         abeam = 1.5 - max(-0.3, min(4 * (self._tracker.distance - self._orbit_radius), 0.8))
         return self._hold_bearing(-abeam if primitive == ORBIT_LEFT else abeam, self._speed)
+
+    def _tack(self, bearing: float) -> Command:
+        """Go round in a zigzag: spiral in with the other agent at `bearing`, and back out at its mirror."""
+        self._backing = self._tracker.distance < (1.0 if self._backing else 0.6) * self._orbit_radius
+        if self._backing:
+            return self._hold_bearing(-bearing, -self._speed)
+        return self._hold_bearing(bearing, self._speed)
 
     def _hold_bearing(self, bearing: float, speed: float) -> Command:
         """Drive with the other agent at `bearing`, turning on the spot while it is far from there."""
