@@ -6,13 +6,16 @@ SIDECARS := $(shell find tlrl_embedded -name '*.pxd')
 COMPILED := $(SIDECARS) $(wildcard $(SIDECARS:.pxd=.py)) \
 	$(shell find csrc firmware_bridge -name '*.pyx' -o -name '*.pxd' -o -name '*.[ch]')
 
-.PHONY: demo test lint build
+.PHONY: demo test test-arm lint build
 
 demo: build
 	$(BIN)/tlrl demo
 
 test: build
 	$(BIN)/pytest -q
+
+test-arm: build
+	.ci/arm
 
 lint: build
 	$(BIN)/ruff check
