@@ -136,12 +136,13 @@ class Board:
 
         Call it again, or `stop`, within the command timeout.
         """
-        command = messages.drive(self._stamp(), left, right, neck_us)
+        messages.drive(0, left, right, neck_us)  # Refuses a value out of range before anything is armed.
         was_driving, self._driving = self._driving, True
         # Repeating a lost Arm is safe: a board that has faulted or rebooted ignores it.
         if self.poll().state is not State.ARMED or not was_driving:
             self._send(messages.arm(self._stamp()))
-        self._send(command)
+        # Stamped after the Arm, or the board would take it for one that was overtaken.
+        self._send(messages.drive(self._stamp(), left, right, neck_us))
 
     def stop(self) -> None:
         """Cut the motors, hold the neck and disarm. Never raises."""

@@ -30,7 +30,7 @@ def serial_port(port: str = "auto", baud: int = BAUD) -> Callable[[], Transport]
         listed = usb_ports()
         if board:
             return SerialTransport(_same_board(board, listed), baud)
-        device = _only_board(listed) if port == "auto" else port
+        device = only_board(listed) if port == "auto" else port
         transport = SerialTransport(device, baud)
         board = next((usb for usb in listed if usb.device == os.path.realpath(device)), None)
         return transport
@@ -38,7 +38,7 @@ def serial_port(port: str = "auto", baud: int = BAUD) -> Callable[[], Transport]
     return connect
 
 
-def _only_board(listed: list[UsbPort]) -> str:
+def only_board(listed: list[UsbPort]) -> str:
     boards = [usb for usb in listed if usb.usb_id in BOARD_IDS]
     if len(boards) == 1:
         return boards[0].device

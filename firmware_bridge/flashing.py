@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from firmware_bridge.discovery import _only_board
+from firmware_bridge.discovery import only_board
 from firmware_bridge.transport import SerialTransport, usb_ports
 
 SKETCH = Path(__file__).parent / "firmware"
@@ -69,7 +69,7 @@ def build(board: str = "uno") -> Path:
 def upload(image: Path, board: str, port: str = "auto") -> str:
     """Write the image through the bootloader and read it back. Returns the port, or raises OSError."""
     model = _model(board)
-    port = _only_board(usb_ports()) if port == "auto" else str(Path(port).absolute())
+    port = only_board(usb_ports()) if port == "auto" else str(Path(port).absolute())
     # This names the cause if the port is missing, forbidden or in use by a running robot.
     SerialTransport(port).close()
     command: list[str | Path]

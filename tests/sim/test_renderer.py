@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from tlrl_embedded.model.profile import Camera, Profile
+from tlrl_embedded.model.camera_profile import Camera
+from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.sim.renderer import Renderer
 
 HUES = {"red": 0, "yellow": 55, "green": 125, "cyan": 182, "blue": 232, "magenta": 305}

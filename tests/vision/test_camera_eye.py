@@ -7,7 +7,8 @@ import cv2
 import numpy as np
 import pytest
 
-from tlrl_embedded.model.profile import Camera, Profile
+from tlrl_embedded.model.camera_profile import Camera
+from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.vision import camera_eye
 from tlrl_embedded.vision.camera_eye import CameraEye
 

@@ -6,7 +6,8 @@ import cv2
 import numpy as np
 import pytest
 
-from tlrl_embedded.model.profile import Camera, Profile
+from tlrl_embedded.model.camera_profile import Camera
+from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.sim.renderer import Renderer
 from tlrl_embedded.vision.detector import Detector
 

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from tlrl_embedded.model.profile import Camera
+from tlrl_embedded.model.camera_profile import Camera
 from tlrl_embedded.vision.sources import frames
 
 

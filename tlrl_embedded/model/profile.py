@@ -3,33 +3,16 @@
 Lengths are in metres and times in seconds; keys that end in `_deg` are in degrees.
 """
 
-import math
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from tlrl_embedded.model.camera_profile import Camera
+from tlrl_embedded.model.marker_profile import Collar, Colours, Posts
+from tlrl_embedded.model.quantities import Bearing, Length, OwnClass, Share
 from tlrl_embedded.model.ros_profile import RosBridge
 from tlrl_embedded.model.settings import Settings
-
-
-def _in_metres(length: float) -> float:
-    if length >= 2:
-        raise ValueError(f"{length:g} is too large: lengths are in metres")
-    return length
-
-
-def _names_a_class(name: str) -> str:
-    file, _, class_name = name.rpartition(":")
-    if not (file.endswith(".py") and class_name.isidentifier()):
-        raise ValueError(f"{name!r} is not of the form file.py:Class")
-    return name
-
-
-OwnClass = Annotated[str, AfterValidator(_names_a_class)]
-Length = Annotated[PositiveFloat, AfterValidator(_in_metres)]
-Share = Annotated[float, Field(ge=0, lt=1)]
-Bearing = Annotated[float, Field(ge=-180, le=180)]
-Hue = Annotated[float, Field(ge=0, le=360)]
+from tlrl_embedded.model.twin_profile import Twin
 
 ADC_FULL_SCALE = 1023
 MAX_ANALOG_SENSORS = 7
@@ -114,63 +97,6 @@ class Battery(Settings):
     """The voltage that the divider turns into the ADC's full scale."""
 
 
-class Camera(Settings):
-    """A level camera on the neck's axis, which is the body's centre."""
-
-    source: int | Annotated[str, Field(min_length=1)] = 0
-    """A camera's index or device path, or a video file."""
-    eye: OwnClass | None = None
-    """On hardware, the user's own Eye in place of our vision."""
-    width: int = Field(default=320, ge=64, le=4096)
-    height: int = Field(default=240, ge=48, le=4096)
-    view_deg: float = Field(default=62.0, ge=10, le=150)
-    """The horizontal field of view."""
-    rate: float = Field(default=30.0, ge=5, le=100)
-    """Frames a second, and so the control loop's ticks a second."""
-    latency: float = Field(default=0.05, ge=0, le=0.5)
-    """From exposure until the frame arrives."""
-    elevation: Length = 0.10
-    """The lens's height above the floor."""
-    noise: NonNegativeFloat = 4.0
-    """Standard deviation in grey levels."""
-
-    @property
-    def focal(self) -> float:
-        """The focal length in image widths."""
-        return 0.5 / math.tan(math.radians(self.view_deg) / 2)
-
-
-class Collar(Settings):
-    """The follower's marker: a cylinder in four upright colour bands, on top of its body."""
-
-    diameter: Length = 0.07
-    bottom: Length = 0.06
-    height: Length = 0.04
-
-
-class Posts(Settings):
-    """Three cylinders on the wall behind the cage: one at each corner and one in the middle."""
-
-    diameter: Length = 0.04
-    bottom: Length = 0.11
-    """Where the coloured part starts. Above the lens and the collar, the follower cannot hide it."""
-    height: Length = 0.08
-
-
-class Colours(Settings):
-    """The markers' hues in degrees, and how far a pixel may stray from one."""
-
-    red: Hue = 0.0
-    yellow: Hue = 55.0
-    green: Hue = 125.0
-    cyan: Hue = 182.0
-    blue: Hue = 232.0
-    magenta: Hue = 305.0
-    tolerance_deg: float = Field(default=22.0, gt=0, le=60)
-    min_saturation: Share = 0.4
-    min_value: Share = 0.18
-
-
 class Arena(Settings):
     """A walled square. The cage is a patch of floor at the middle of one wall."""
 
@@ -230,6 +156,7 @@ class Profile(Settings):
     board: Board = Board()
     ros: RosBridge = RosBridge()
     safety: Safety = Safety()
+    twin: Twin = Twin()
 
     @property
     def own_classes(self) -> dict[str, str]:

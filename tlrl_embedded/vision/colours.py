@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 from cv2.typing import MatLike
 
+from tlrl_embedded.model.marker_profile import Colours
 from tlrl_embedded.model.markers import COLLAR, POSTS
-from tlrl_embedded.model.profile import Colours
 
 LABELS = {name: 1 << bit for bit, name in enumerate(dict.fromkeys(sum(POSTS, COLLAR)))}
 """A bit for each colour; any other pixel is 0."""

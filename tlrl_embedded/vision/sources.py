@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 from cv2.typing import MatLike
 
-from tlrl_embedded.model.profile import Camera
+from tlrl_embedded.model.camera_profile import Camera
 
 # Our errors name the cause, and these logs would bury it. FFmpeg's level is read once, at its first use.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")

@@ -1,0 +1,1 @@
+"""Measures a robot and fits its profile."""
