@@ -1,9 +1,13 @@
 """The tables of a robot profile that describe the markers."""
 
+from typing import Annotated
+
 from pydantic import Field
 
 from tlrl_embedded.model.quantities import Hue, Length, Share
 from tlrl_embedded.model.settings import Settings
+
+Gain = Annotated[float, Field(ge=0.25, le=4)]
 
 
 class Collar(Settings):
@@ -35,3 +39,5 @@ class Colours(Settings):
     tolerance_deg: float = Field(default=22.0, gt=0, le=60)
     min_saturation: Share = 0.4
     min_value: Share = 0.18
+    white_balance: tuple[Gain, Gain, Gain] = (1.0, 1.0, 1.0)
+    """Gains of red, green and blue, applied before a pixel is classified."""
