@@ -20,8 +20,8 @@ class SerialRobot:
     """
 
     def __init__(self, connect: Callable[[], Transport], profile: Profile, clock: Clock) -> None:
-        self._sensors = len(profile.ir.angles_deg)
-        self._board = Board(connect, board_config(profile), clock.now, clock.wait_until, self._sensors)
+        self._sensors = [Units(profile, sensor) for sensor in range(len(profile.ir.angles_deg))]
+        self._board = Board(connect, board_config(profile), clock.now, clock.wait_until, len(self._sensors))
         self._units = Units(profile)
         self._limits = Limits(profile)
 
@@ -54,7 +54,7 @@ class SerialRobot:
             left=left / units.ticks_per_metre,
             right=right / units.ticks_per_metre,
             neck=units.neck_yaw(telemetry.neck_us),
-            ir=tuple(map(units.ir_distance, telemetry.analog[: self._sensors])),
+            ir=tuple(map(Units.ir_distance, self._sensors, telemetry.analog)),
             beacon=(),
             battery=telemetry.battery * units.volts_per_count,
         )

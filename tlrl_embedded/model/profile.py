@@ -79,6 +79,23 @@ class Infrared(Settings):
     shift: Length = 0.025
     noise: NonNegativeFloat = 4.0
     """Standard deviation in counts."""
+    gains: tuple[PositiveFloat, ...] = ()
+    shifts: tuple[Length, ...] = ()
+    """Each sensor's own curve, in place of `gain` and `shift`."""
+
+    @property
+    def curves(self) -> list[tuple[float, float]]:
+        """The gain and the shift of each sensor."""
+        count = len(self.angles_deg)
+        return list(
+            zip(self.gains or (self.gain,) * count, self.shifts or (self.shift,) * count, strict=True)
+        )
+
+    @model_validator(mode="after")
+    def _one_curve_each(self) -> Self:
+        if {len(self.gains), len(self.shifts)} - {0, len(self.angles_deg)}:
+            raise ValueError("gains and shifts must each be empty, or hold a value for each of angles_deg")
+        return self
 
 
 class Beacon(Settings):
@@ -140,6 +157,17 @@ class Safety(Settings):
     """The robot stops when no frame or no reading has arrived for this long."""
 
 
+class FittedPredictor(Settings):
+    weights: tuple[tuple[float, float, float, float, float], ...] = ()
+    """The ego-motion predictor as fitted on this robot. Without it, one is trained in simulation."""
+
+    @model_validator(mode="after")
+    def _three_rows(self) -> Self:
+        if len(self.weights) not in (0, 3):
+            raise ValueError("weights must be empty, or hold 3 rows")
+        return self
+
+
 class Profile(Settings):
     body: Body = Body()
     wheels: Wheels = Wheels()
@@ -157,6 +185,7 @@ class Profile(Settings):
     ros: RosBridge = RosBridge()
     safety: Safety = Safety()
     twin: Twin = Twin()
+    predictor: FittedPredictor = FittedPredictor()
 
     @property
     def own_classes(self) -> dict[str, str]:
@@ -170,7 +199,9 @@ class Profile(Settings):
             raise ValueError(f"the board reads at most {MAX_ANALOG_SENSORS} IR sensors")
         if self.safety.stop_distance >= self.ir.reach:
             raise ValueError("safety.stop_distance must be less than ir.reach")
-        if self.ir.gain / (self.safety.stop_distance + self.ir.shift) >= ADC_FULL_SCALE:
+        if any(
+            gain / (self.safety.stop_distance + shift) >= ADC_FULL_SCALE for gain, shift in self.ir.curves
+        ):
             raise ValueError(
                 "the IR sensors saturate before safety.stop_distance; raise it, or check ir.gain"
             )

@@ -5,11 +5,12 @@ from tlrl_embedded.model.profile import ADC_FULL_SCALE, Profile
 
 
 class Units:
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, sensor: int | None = None) -> None:
+        """The IR conversions follow the curve of `sensor`, or else the one that all sensors share."""
         self.ticks_per_metre = profile.wheels.ticks_per_metre
         self.volts_per_count = profile.battery.full_scale_volts / ADC_FULL_SCALE
-        self._ir_gain = profile.ir.gain
-        self._ir_shift = profile.ir.shift
+        shared = profile.ir.gain, profile.ir.shift
+        self._ir_gain, self._ir_shift = shared if sensor is None else profile.ir.curves[sensor]
         self._ir_reach = profile.ir.reach
         self._centre_us = profile.neck.centre_us
         self._us_per_radian = profile.neck.us_per_deg / DEGREE
