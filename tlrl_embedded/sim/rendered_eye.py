@@ -1,23 +1,38 @@
 """An eye that sees only pixels: rendered frames through the real vision pipeline."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from tlrl_embedded.model.values import Sighting
 from tlrl_embedded.sim.renderer import Renderer
 from tlrl_embedded.sim.world import World
 from tlrl_embedded.vision.detector import Detector
 
 
+def arriving_frame(world: World, renderer: Renderer) -> NDArray[np.uint8]:
+    """The frame that reaches the robot now, which shows the world as it was a latency ago."""
+    exposed = world.time - world.profile.camera.latency
+    robot, partner = world.robot.trail.at(exposed), world.partner.trail.at(exposed)
+    camera = robot.x, robot.y, robot.heading + robot.neck
+    return renderer.draw(camera, (partner.x, partner.y, partner.heading))
+
+
 class RenderedEye:
-    def __init__(self, world: World, renderer: Renderer, detector: Detector, origin: float = 0.0) -> None:
-        """`origin` is the loop's time when the world's was 0."""
+    def __init__(
+        self,
+        world: World,
+        renderer: Renderer,
+        detector: Detector,
+        origin: float = 0.0,
+        latency: float | None = None,
+    ) -> None:
+        """`origin` is the loop's time when the world's was 0. `latency` is believed, and may be wrong."""
         self.world = world
         self._renderer = renderer
         self._detector = detector
         self._origin = origin
-        self._latency = world.profile.camera.latency
+        self._latency = world.profile.camera.latency if latency is None else latency
 
     def look(self) -> Sighting:
-        exposed = self.world.time - self._latency
-        robot, partner = self.world.robot.trail.at(exposed), self.world.partner.trail.at(exposed)
-        camera = robot.x, robot.y, robot.heading + robot.neck
-        self.frame = self._renderer.draw(camera, (partner.x, partner.y, partner.heading))
-        return self._detector.detect(self.frame, self._origin + exposed)
+        self.frame = arriving_frame(self.world, self._renderer)
+        return self._detector.detect(self.frame, self._origin + (self.world.time - self._latency))

@@ -27,7 +27,7 @@ cdef class Renderer:
     cdef double _focal, _elevation, _half, _wall_height, _cage_half, _cage_depth
     cdef double _x, _y, _yaw, _cos, _sin
     cdef unsigned int _cage_colour, _wall_colour, _cap_colour
-    cdef object _backdrop, _columns, _brighter, _darker, _random
+    cdef object _optics, _backdrop, _columns, _brighter, _darker, _random
     cdef list _posts, _follower
     cdef unsigned int[:, ::1] _canvas
     cdef unsigned int[::1] _behind

@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from tlrl_embedded.model.geometry import length, wrap
 from tlrl_embedded.model.markers import COLLAR, POSTS
 from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.sim.optics import WHITE, Optics, Tint
 
 Pose = tuple[float, float, float]
 
@@ -66,9 +67,10 @@ class _Cylinder:
 class Renderer:
     """The arena's centre is the origin, and the cage is at the middle of the +y wall."""
 
-    def __init__(self, profile: Profile, seed: int = 0) -> None:
+    def __init__(self, profile: Profile, seed: int = 0, tint: Tint = WHITE) -> None:
         camera, arena, posts, collar = profile.camera, profile.arena, profile.posts, profile.collar
-        self._width, self._height = camera.width, camera.height
+        self._optics = Optics(profile, tint)
+        self._width, self._height = self._optics.width, self._optics.height
         self._focal = camera.focal * camera.width
         self._elevation = camera.elevation
         self._half, self._wall_height = arena.size / 2, arena.wall_height
@@ -89,15 +91,15 @@ class Renderer:
         # The part at the lens's height hides the other, so it is drawn last.
         self._follower = [body, ring] if camera.elevation > collar.bottom else [ring, body]
 
-        drops = np.linspace(-1, 1, camera.height)
+        drops = np.linspace(-1, 1, self._height)
         backdrop = [
             _mix(HORIZON, CEILING, -drop) if drop < 0 else _mix(FAR_FLOOR, NEAR_FLOOR, drop) for drop in drops
         ]
-        self._backdrop = np.tile(np.array(backdrop, np.uint32), (camera.width, 1))
+        self._backdrop = np.tile(np.array(backdrop, np.uint32), (self._width, 1))
         # The canvas is transposed, so that a column is contiguous. It is a typed view of `_columns`.
         self._canvas = self._columns = self._backdrop.copy()
-        self._behind = np.zeros(camera.height, np.uint32)
-        self._wall_depth = np.zeros(camera.width)
+        self._behind = np.zeros(self._height, np.uint32)
+        self._wall_depth = np.zeros(self._width)
 
         # Each frame takes a window of this bank at random: drawing fresh noise would take ten times as long.
         bank = np.random.default_rng(0).standard_normal(6 * camera.width * camera.height, np.float32)
@@ -131,7 +133,7 @@ class Renderer:
         for cylinder in sorted(cylinders, key=self._distance_to, reverse=True):
             self._draw_cylinder(cylinder)
         columns = self._columns.view(np.uint8).reshape(self._width, self._height, 4)
-        frame = cv2.cvtColor(cv2.transpose(columns), cv2.COLOR_BGRA2BGR)
+        frame = self._optics.apply(cv2.cvtColor(cv2.transpose(columns), cv2.COLOR_BGRA2BGR))
 
         start = int(self._random.random() * frame.size)
         window = slice(start, start + frame.size)

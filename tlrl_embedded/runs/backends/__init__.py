@@ -1,0 +1,50 @@
+"""What `--on` picks: the robot, the eye and the clock behind the control loop."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from tlrl_embedded.model.choices import EMULATED, Where
+from tlrl_embedded.model.errors import RobotError
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.runs.backends.base import Backend, Rig
+from tlrl_embedded.runs.backends.real import BenchBackend, HardwareBackend, open_real_eye, open_real_robot
+from tlrl_embedded.runs.backends.simulated import SimBackend
+from tlrl_embedded.runs.backends.studio import Studio
+from tlrl_embedded.runs.backends.virtual import VirtualBackend
+from tlrl_embedded.runs.conditions import Conditions
+from tlrl_embedded.sim.scene import Scene
+
+__all__ = [
+    "Backend",
+    "HardwareBackend",
+    "Rig",
+    "SimBackend",
+    "VirtualBackend",
+    "open_backend",
+    "open_real_eye",
+    "open_real_robot",
+]
+
+
+@contextmanager
+def open_backend(
+    on: Where, profile: Profile, scene: type[Scene], conditions: Conditions
+) -> Iterator[Backend]:
+    if on == "sim":
+        yield SimBackend(profile, scene)
+    elif on in EMULATED:
+        with VirtualBackend(profile, scene, on, conditions.faults) as backend:
+            yield backend
+    elif on == "bench":
+        with open_real_robot(profile) as robot:
+            yield BenchBackend(robot, Studio(profile, scene, truth=profile))
+    else:
+        # In this order the motors are stopped before the camera, which may hang, is closed.
+        with open_real_eye(profile) as eye, open_real_robot(profile) as robot:
+            try:
+                yield HardwareBackend(robot, eye, conditions.watcher.get_ready)
+            except RobotError as error:
+                if eye.error is None:
+                    raise
+                # The loop knows only that frames are late; the eye knows why.
+                raise RobotError(f"the robot has stopped for lack of frames: {eye.error}") from error

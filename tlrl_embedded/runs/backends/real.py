@@ -1,0 +1,78 @@
+"""A real board, in real time."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from tlrl_embedded.control.clock import RealClock
+from tlrl_embedded.control.latency import Latencies
+from tlrl_embedded.control.real_time import RealTime
+from tlrl_embedded.model.errors import RobotError
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.runs.backends.base import Backend, Rig
+from tlrl_embedded.runs.backends.studio import Studio
+from tlrl_embedded.runs.bench import BenchRobot
+from tlrl_embedded.runs.boards import Driver, driver
+from tlrl_embedded.runs.user_devices import UserEye, UserRobot, open_user_eye, open_user_robot
+
+if TYPE_CHECKING:
+    from tlrl_embedded.vision.camera_eye import CameraEye
+
+
+class RealBackend(Backend):
+    def __init__(self, robot: Driver | UserRobot) -> None:
+        self.firmware = robot.firmware
+        self._robot = robot
+        self._clock = RealTime()
+        self._latencies = Latencies(in_real_time=True)
+
+    def health(self) -> dict[str, Any]:
+        return {
+            "latency_ms": self._latencies.in_milliseconds(),
+            "link": self._robot.statistics(),
+            "real_time": self._clock.granted,
+        }
+
+
+class BenchBackend(RealBackend):
+    def __init__(self, robot: Driver | UserRobot, studio: Studio) -> None:
+        super().__init__(robot)
+        self._studio = studio
+
+    @contextmanager
+    def rig(self, random: np.random.Generator) -> Iterator[Rig]:
+        scene = self._studio.scene(random)
+        with self._clock.ticking():
+            robot = BenchRobot(self._robot, scene, self._clock)
+            yield Rig(robot, self._studio.eye(scene, robot.origin), self._clock, scene, self._latencies)
+
+
+class HardwareBackend(RealBackend):
+    def __init__(
+        self, robot: Driver | UserRobot, eye: "CameraEye | UserEye", get_ready: Callable[[], None]
+    ) -> None:
+        super().__init__(robot)
+        self._eye = eye
+        self._get_ready = get_ready
+
+    @contextmanager
+    def rig(self, random: np.random.Generator) -> Iterator[Rig]:
+        if self._eye.error:
+            raise RobotError("the camera has failed, and no frames will come")
+        self._get_ready()
+        with self._clock.ticking():
+            yield Rig(self._robot, self._eye, self._clock, None, self._latencies)
+
+
+def open_real_eye(profile: Profile) -> AbstractContextManager["CameraEye | UserEye"]:
+    from tlrl_embedded.vision.camera_eye import CameraEye
+
+    own = profile.camera.eye
+    return open_user_eye(own, profile, RealClock()) if own else CameraEye(profile, RealClock())
+
+
+def open_real_robot(profile: Profile) -> AbstractContextManager[Driver | UserRobot]:
+    own = profile.board.robot
+    return open_user_robot(own, profile, RealClock()) if own else driver(profile, RealClock())
