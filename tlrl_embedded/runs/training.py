@@ -2,7 +2,6 @@
 
 import os
 import time
-import warnings
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
@@ -90,10 +89,9 @@ def _rounds_in_threads(policies: list[Policy], environment: Environment) -> Gene
 
 
 def _rounds_in_workers(policies: list[Policy]) -> Generator[None]:
-    from joblib import Parallel, delayed
+    from joblib import Parallel, cpu_count, delayed
 
     yield
-    warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # Ctrl-C cancels them on purpose.
     with Parallel(
         n_jobs=-1,
         return_as="generator",
@@ -102,11 +100,14 @@ def _rounds_in_workers(policies: list[Policy]) -> Generator[None]:
         initargs=(os.getpid(),),
     ) as parallel:
         while unfinished := [i for i, p in enumerate(policies) if len(p.history) < p.config.episodes]:
-            with children_deaf_to_ctrl_c():
-                advanced = parallel(delayed(_advance_in_worker)(policies[i]) for i in unfinished)
-            for policy, index in zip(advanced, unfinished, strict=True):
-                policies[index] = policy
-                yield
+            # A seed for each core at a time, so that Ctrl-C has little to wait for and nothing to cancel.
+            behind = sorted(unfinished, key=lambda i: len(policies[i].history))[: cpu_count()]
+            with interrupt_postponed():
+                with children_deaf_to_ctrl_c():
+                    advanced = parallel(delayed(_advance_in_worker)(policies[i]) for i in behind)
+                for policy, index in zip(advanced, behind, strict=True):
+                    policies[index] = policy
+            yield
 
 
 def _advance_in_worker(policy: Policy) -> Policy:
