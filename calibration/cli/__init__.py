@@ -1,0 +1,1 @@
+"""The `tlrl-calibrate` command. All prompts are here."""

@@ -1,0 +1,54 @@
+"""The Person at the terminal."""
+
+import click
+
+from calibration.person import Side, Turning
+
+_TURNINGS: dict[str, Turning] = {"f": "forward", "b": "backward", "n": "still"}
+
+
+class Terminal:
+    """The end of input aborts, so nothing moves when nobody is there."""
+
+    def permits(self, motion: str) -> bool:
+        return click.confirm(f"{motion} Go ahead?", default=False)
+
+    def lift(self) -> None:
+        _ask("Put the robot on a stand, with its wheels in the air and nothing near its IR sensors.")
+
+    def saw_turning(self, side: Side) -> Turning:
+        question = f"Did the top of the {side} wheel move [f]orward, [b]ackward or [n]ot at all?"
+        return _TURNINGS[click.prompt(question, type=click.Choice(list(_TURNINGS)), show_choices=False)]
+
+    def place_collar(self, distance: float, bearing_deg: float) -> None:
+        where = (
+            f"about {abs(bearing_deg):g} degrees to its {'left' if bearing_deg > 0 else 'right'}"
+            if bearing_deg
+            else "exactly ahead of its body, both on a ruled line"
+        )
+        _ask(
+            "Set the robot down afresh in the arena, clear of the walls, with the follower switched off "
+            f"{1000 * distance:.0f} mm away and {where}."
+        )
+
+    def turn_collar(self) -> None:
+        _ask("Turn the follower on the spot by a third of a turn.")
+
+    def hide_collar(self) -> None:
+        _ask("Take the follower out of sight.")
+
+    def mark_start(self, room: float) -> None:
+        _ask(f"Put the robot on the floor with {1000 * room:.0f} mm clear ahead, and mark where its axle is.")
+
+    def measure_travel(self) -> float:
+        question = "How many millimetres is the middle of the axle from where it was?"
+        return int(click.prompt(question, type=click.IntRange(10, 5000))) / 1000
+
+    def place_wall(self, sensor: int, angle_deg: float, gap: float) -> None:
+        _ask(
+            f"Face IR sensor {sensor} (at {angle_deg:g} degrees) squarely to a wall, {1000 * gap:.0f} mm off."
+        )
+
+
+def _ask(request: str) -> None:
+    click.prompt(f"{request} Then press Enter", default="", show_default=False, prompt_suffix=".")

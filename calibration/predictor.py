@@ -1,0 +1,49 @@
+"""Fits the ego-motion predictor on the robot, by moving at random near a motionless collar."""
+
+import numpy as np
+
+from calibration.fit import Fit, PoorFit
+from calibration.person import Person, get_permission
+from calibration.station import COLLAR_DISTANCE, WorkshopEye, station
+from tlrl_embedded.learning.predictor import MIN_MOVES, Predictor
+from tlrl_embedded.model.geometry import DEGREE, wrap
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.runs.backends import Rig
+from tlrl_embedded.runs.predictor_training import walk
+from tlrl_embedded.runs.workshop import Workshop
+
+MAX_LEFT = 0.35
+"""The share of the collar's motion in the picture that may stay unexplained."""
+
+
+def calibrate_predictor(workshop: Workshop, person: Person, profile: Profile) -> Fit:
+    person.place_collar(COLLAR_DISTANCE, 0.0)
+    get_permission(person, "The robot will drive at random for a minute. It must be inside the arena.")
+    with station(workshop, profile) as ready:
+        ready.look()
+    eye = WorkshopEye(workshop, profile)
+    with workshop.robot(profile) as robot:
+        moves = walk(profile, Rig(robot, eye, workshop.clock, None), np.random.default_rng(0))
+
+    split = 2 * len(moves) // 3
+    if split < MIN_MOVES:
+        raise PoorFit(
+            f"the collar stayed in view for only {len(moves)} moves: "
+            "run the colours, neck and wheels steps first, and light the arena evenly"
+        )
+    predictor, held_out = Predictor.fit(moves[:split]), moves[split:]
+    misses = np.array([np.subtract(predictor.predict(a, b.viewpoint)[:3], b[:3]) for a, b in held_out])
+    misses[:, 2] = [wrap(miss) for miss in misses[:, 2]]
+    bearing, distance, rotation = np.sqrt(np.mean(misses**2, axis=0))
+    motion = np.sqrt(np.mean([(b.bearing - a.bearing) ** 2 for a, b in held_out]))
+    if not bearing < MAX_LEFT * motion:
+        raise PoorFit(
+            f"the predictor misses by {bearing / DEGREE:.1f} degrees in moves of {motion / DEGREE:.1f}: "
+            "switch the follower off, and run the neck and wheels steps first"
+        )
+    return Fit(
+        {"predictor.weights": np.round(predictor.weights, 5).tolist()},
+        f"Fitted on {split} moves. RMS error on {len(held_out)} later ones: bearing {bearing / DEGREE:.2f} deg "
+        f"({bearing / motion:.0%} of its motion), distance {1000 * distance:.0f} mm, "
+        f"rotation {rotation / DEGREE:.1f} deg.",
+    )
