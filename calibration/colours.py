@@ -39,7 +39,7 @@ class Ink:
 
 
 def fit_colours(profile: Profile, marker_frames: Sequence[MatLike], empty_frames: Sequence[MatLike]) -> Fit:
-    """`empty_frames`, if any, show the arena without the follower. A colour that never shows keeps its hue."""
+    """`empty_frames`, if any, show the arena without the follower. An unseen colour keeps its hue."""
     if not marker_frames:
         raise PoorFit("there is no frame of the markers: give at least one")
     seeker = max(

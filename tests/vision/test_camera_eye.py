@@ -34,7 +34,7 @@ def device(monkeypatch):
         read=lambda: ((frame := feed.get()) is not None, frame),
         release=released.set,
     )
-    monkeypatch.setattr(cv2, "VideoCapture", lambda _: capture)
+    monkeypatch.setattr(cv2, "VideoCapture", lambda *_: capture)
     monkeypatch.setattr(camera_eye, "CLOSE_TIMEOUT", 0.05)
     yield SimpleNamespace(feed=feed.put, released=released)
     feed.put(None)

@@ -42,3 +42,9 @@ def test_a_missing_camera_is_named(source, capfd):
     with pytest.raises(OSError, match=r"cannot open camera .*97"):
         list(frames(source, Camera()))
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_video_of_another_shape_than_the_calibration_is_refused(video):
+    assert len(list(frames(video, Camera(calibrated_size=(1640, 1232))))) == 10
+    with pytest.raises(ValueError, match="is 320x240, but the camera was calibrated at 1280x720"):
+        list(frames(video, Camera(calibrated_size=(1280, 720))))

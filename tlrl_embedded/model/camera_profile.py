@@ -1,19 +1,22 @@
 """The [camera] table of a robot profile."""
 
 import math
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field, NonNegativeFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from tlrl_embedded.model.quantities import Length, OwnClass, Share
 from tlrl_embedded.model.settings import Settings
+
+PI_CAMERA = "picamera2"
+Side = Annotated[int, Field(ge=48, le=8192)]
 
 
 class Camera(Settings):
     """A level camera on the neck's axis, which is the body's centre."""
 
     source: int | Annotated[str, Field(min_length=1)] = 0
-    """A camera's index or device path, or a video file."""
+    """A camera's index or device path, "picamera2", or a video file."""
     eye: OwnClass | None = None
     """On hardware, the user's own Eye in place of our vision."""
     width: int = Field(default=320, ge=64, le=4096)
@@ -27,6 +30,15 @@ class Camera(Settings):
     """The vertical focal length over the horizontal one."""
     distortion: tuple[float, float, float, float, float] = (0.0, 0.0, 0.0, 0.0, 0.0)
     """OpenCV's k1, k2, p1, p2 and k3."""
+    calibrated_size: tuple[Side, Side] | None = None
+    """The frame size at which the lens keys were measured. Another mode may crop the sensor."""
+    exposure: float | None = Field(default=None, gt=0, le=0.2)
+    gain: NonNegativeFloat | None = None
+    """In the camera's own units."""
+    colour_gains: tuple[PositiveFloat, PositiveFloat] | None = None
+    """A Pi camera's white balance: red and blue."""
+    colour_temperature: int | None = Field(default=None, ge=1000, le=20000)
+    """A USB camera's white balance, in kelvins. Of these four, what is unset is left to the camera."""
     upside_down: bool = False
     """The lens keys describe frames as they come, before they are turned upright."""
     rate: float = Field(default=30.0, ge=5, le=100)
@@ -42,3 +54,21 @@ class Camera(Settings):
     def focal(self) -> float:
         """The focal length in image widths."""
         return 0.5 / math.tan(math.radians(self.view_deg) / 2)
+
+    def unlocked(self) -> Self:
+        """With exposure and white balance left to the camera."""
+        return self.model_copy(
+            update=dict.fromkeys(("exposure", "gain", "colour_gains", "colour_temperature"))
+        )
+
+    def check_shape(self, width: int, height: int, what: str) -> None:
+        """A calibration scales to frames of its own shape. Another shape is another part of the sensor."""
+        if self.calibrated_size and not same_shape((width, height), self.calibrated_size):
+            raise ValueError(
+                "{} is {}x{}, but the camera was calibrated at {}x{}: use frames of that shape, "
+                "or run `tlrl-calibrate camera` again".format(what, width, height, *self.calibrated_size)
+            )
+
+
+def same_shape(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    return math.isclose(one[0] * other[1], one[1] * other[0], rel_tol=0.015)

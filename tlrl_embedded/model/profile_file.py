@@ -3,6 +3,7 @@
 import tomllib
 from pathlib import Path
 
+from tlrl_embedded.model.camera_profile import PI_CAMERA
 from tlrl_embedded.model.profile import Profile
 
 MAX_BYTES = 2**20
@@ -22,7 +23,7 @@ def load_profile(path: Path | None) -> Profile:
         raise ValueError(f"{path} is not TOML in UTF-8: {error}") from error
     profile = Profile.parse(values, str(path))
     files, source = profile.own_classes, profile.camera.source
-    if isinstance(source, str) and not source.isdecimal():
+    if isinstance(source, str) and not source.isdecimal() and source != PI_CAMERA:
         files["camera.source"] = source
     return profile.updated(
         {key: str(path.absolute().parent / name) for key, name in files.items()}, str(path)

@@ -4,11 +4,14 @@ import os
 from collections.abc import Generator
 from itertools import count
 from pathlib import Path
+from typing import Any
 
 import cv2
 from cv2.typing import MatLike
 
-from tlrl_embedded.model.camera_profile import Camera
+from tlrl_embedded.model.camera_profile import PI_CAMERA, Camera
+from tlrl_embedded.vision.pi_camera import PiCamera
+from tlrl_embedded.vision.usb_camera import UsbCamera
 
 # Our errors name the cause, and these logs would bury it. FFmpeg's level is read once, at its first use.
 os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
@@ -21,6 +24,7 @@ def frames(source: int | str, camera: Camera) -> Generator[tuple[str, MatLike], 
         image = cv2.imread(str(source), cv2.IMREAD_COLOR)
         if image is None:
             raise ValueError(f"cannot decode the image {source}: the file is damaged")
+        camera.check_shape(image.shape[1], image.shape[0], str(source))
         yield str(source), image
         return
     with Stream(source, camera) as stream:
@@ -32,7 +36,7 @@ def frames(source: int | str, camera: Camera) -> Generator[tuple[str, MatLike], 
 
 
 def is_live(source: int | str) -> bool:
-    if isinstance(source, int) or source.isdecimal():
+    if isinstance(source, int) or source.isdecimal() or source == PI_CAMERA:
         return True
     return source.startswith("/dev/") and not Path(source).is_file()
 
@@ -41,55 +45,55 @@ class Stream:
     """An open camera or video file."""
 
     def __init__(self, source: int | str, camera: Camera) -> None:
-        self._source, self._started = source, False
-        self._live = is_live(source)
-        self._capture = _open_camera(source, camera) if self._live else _open_video(source)
-        rate = self._capture.get(cv2.CAP_PROP_FPS)
-        self.period = 0.0 if self._live else 1 / (rate if rate > 0 else camera.rate)
+        self._device: PiCamera | UsbCamera | _Video
+        self.period = 0.0
         """Seconds between a file's frames. A camera keeps its own pace, and has 0."""
+        if is_live(source):
+            camera.check_shape(camera.width, camera.height, "camera.width by camera.height")
+            self._device = PiCamera(camera) if source == PI_CAMERA else UsbCamera(source, camera)
+        else:
+            self._device = _Video(str(source), camera)
+            self.period = 1 / self._device.rate
 
     def __enter__(self) -> "Stream":
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._capture.release()
+        self._device.close()
 
     def read(self) -> MatLike | None:
         """The next frame, or None at the end of a file. Blocks."""
+        return self._device.read()
+
+    def lock(self) -> dict[str, Any]:
+        """Let the camera adapt to the light, then hold it. Returns the [camera] keys that restore this."""
+        return self._device.lock()
+
+
+class _Video:
+    def __init__(self, source: str, camera: Camera) -> None:
+        self._source, self._camera, self._started = source, camera, False
+        self._capture = cv2.VideoCapture(_readable(source))
+        if not self._capture.isOpened():
+            raise ValueError(f"cannot decode {source}: give an image or a video file")
+        rate = self._capture.get(cv2.CAP_PROP_FPS)
+        self.rate = rate if rate > 0 else camera.rate
+
+    def read(self) -> MatLike | None:
         ok, frame = self._capture.read()
         if ok:
             self._started = True
+            self._camera.check_shape(frame.shape[1], frame.shape[0], self._source)
             return frame
-        if self._live:
-            raise OSError(
-                f"camera {self._source} gives no frames: check its cable, and that nothing else uses it"
-            )
         if not self._started:
             raise ValueError(f"cannot decode any frame of {self._source}: give an image or a video file")
         return None
 
+    def lock(self) -> dict[str, Any]:
+        return {}
 
-def _open_camera(source: int | str, camera: Camera) -> cv2.VideoCapture:
-    device = int(source) if str(source).isdecimal() else source
-    if isinstance(device, int) and not 0 <= device < 100:
-        # OpenCV reads the hundreds as the choice of a backend, and -1 as any camera.
-        raise ValueError(f"a camera's index must be 0 to 99, not {device}")
-    capture = cv2.VideoCapture(device)
-    if not capture.isOpened():
-        raise OSError(
-            f"cannot open camera {source}: check that it is plugged in and you are in the video group"
-        )
-    capture.set(cv2.CAP_PROP_FRAME_WIDTH, camera.width)
-    capture.set(cv2.CAP_PROP_FRAME_HEIGHT, camera.height)
-    capture.set(cv2.CAP_PROP_FPS, camera.rate)
-    return capture
-
-
-def _open_video(source: int | str) -> cv2.VideoCapture:
-    capture = cv2.VideoCapture(_readable(source))
-    if not capture.isOpened():
-        raise ValueError(f"cannot decode {source}: give an image or a video file")
-    return capture
+    def close(self) -> None:
+        self._capture.release()
 
 
 def _readable(source: int | str) -> str:

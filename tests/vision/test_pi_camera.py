@@ -1,0 +1,107 @@
+import sys
+import time
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+
+from tlrl_embedded.model.camera_profile import Camera
+from tlrl_embedded.model.profile_file import load_profile
+from tlrl_embedded.vision.camera_eye import CameraEye
+from tlrl_embedded.vision.sources import Stream
+
+CHOSEN = {"ExposureTime": 12345, "AnalogueGain": 2.5, "ColourGains": (1.6, 1.9)}
+
+
+class Picamera2:
+    """The rules of picamera2 0.3.38 that matter here, for a version 2 camera that faces something red."""
+
+    sensor_resolution = (3280, 2464)
+    started = closed = unplugged = job_pending = False
+
+    def create_video_configuration(self, main, raw=None, controls=None, queue=True):
+        main = {"format": "XBGR8888"} | main
+        return {"main": main, "raw": raw or main, "controls": controls or {}, "queue": queue}
+
+    def configure(self, config):
+        if self.started:
+            raise RuntimeError("configured while running")
+        for size in config["main"]["size"], config["raw"]["size"]:
+            if type(size) is not tuple or size[0] % 2 or size[1] % 2:
+                raise RuntimeError("bad size")
+        if config["controls"].keys() - {"FrameRate", *CHOSEN}:
+            raise RuntimeError("unknown control")
+        assert isinstance(config["controls"].get("ExposureTime", 0), int)
+        modes = [(640, 480), (1640, 1232), (1920, 1080), (3280, 2464)]
+        self.config, self.mode = config, next(mode for mode in modes if mode >= config["raw"]["size"])
+
+    def start(self):
+        self.started = True
+
+    def stop(self):
+        assert not self.job_pending, "this would wait for ever"
+        self.started = False
+
+    def close(self):
+        self.stop()
+        self.closed = True
+
+    def cancel_all_and_flush(self):
+        self.job_pending = False
+
+    def capture_array(self, name="main", wait=None):
+        self.capture_metadata(wait)
+        red = {"RGB888": (0, 0, 255), "BGR888": (255, 0, 0), "XBGR8888": (255, 0, 0, 255)}
+        width, height = self.config[name]["size"]
+        return np.tile(np.uint8(red[self.config[name]["format"]]), (height, width, 1))
+
+    def capture_metadata(self, wait=None):
+        if self.unplugged or not self.started:
+            assert isinstance(wait, float), "this would wait for ever"
+            self.job_pending = True
+            raise TimeoutError
+        return CHOSEN | self.config["controls"]
+
+
+@pytest.fixture
+def pi(monkeypatch):
+    device = Picamera2()
+    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=lambda: device))
+    return device
+
+
+def test_frames_are_fresh_bgr_and_span_the_sensor(pi):
+    with Stream("picamera2", Camera(rate=25)) as stream:
+        frame = stream.read()
+    assert frame.shape == (240, 320, 3)
+    assert frame[0, 0].tolist() == [0, 0, 255]
+    assert (pi.mode, pi.config["queue"], pi.config["controls"]) == ((1640, 1232), False, {"FrameRate": 25})
+    assert pi.closed
+
+
+def test_a_lock_holds_at_once_and_is_restored_by_the_profile(pi):
+    with Stream("picamera2", Camera()) as stream:
+        held = stream.lock()
+        assert pi.started
+        assert pi.config.pop("controls") == CHOSEN | {"FrameRate": 30}
+    assert held == {"exposure": 0.012345, "gain": 2.5, "colour_gains": (1.6, 1.9)}
+    with Stream("picamera2", Camera(**held)):
+        assert pi.config["controls"] == CHOSEN | {"FrameRate": 30}
+
+
+def test_a_loose_cable_times_out_and_the_camera_still_closes(pi, tmp_path):
+    (tmp_path / "robot.toml").write_text('camera.source = "picamera2"')
+    pi.unplugged = True
+    eye = CameraEye(load_profile(tmp_path / "robot.toml"), SimpleNamespace(now=time.monotonic))
+    with pytest.raises(OSError, match="ribbon cable"), eye:
+        pass
+    assert pi.closed
+
+
+def test_a_missing_library_or_camera_comes_with_its_fix(monkeypatch):
+    monkeypatch.setitem(sys.modules, "picamera2", None)
+    with pytest.raises(OSError, match="apt install python3-picamera2"):
+        Stream("picamera2", Camera())
+    monkeypatch.setitem(sys.modules, "picamera2", SimpleNamespace(Picamera2=[].pop))
+    with pytest.raises(OSError, match="list-cameras"):
+        Stream("picamera2", Camera())

@@ -1,0 +1,116 @@
+import cv2
+import numpy as np
+import pytest
+
+from tlrl_embedded.model.camera_profile import Camera
+from tlrl_embedded.vision.sources import Stream, frames
+
+
+class Webcam:
+    """OpenCV's V4L2 capture over a UVC camera, which hides the exposure that it chooses by itself."""
+
+    def __init__(self):
+        self.modes, self.light, self.released = [(320, 240), (640, 480)], 1.0, False
+        self.values = {
+            cv2.CAP_PROP_FOURCC: cv2.VideoWriter.fourcc(*"MJPG"),
+            cv2.CAP_PROP_FRAME_WIDTH: 640,
+            cv2.CAP_PROP_FRAME_HEIGHT: 480,
+            cv2.CAP_PROP_FPS: 30,
+            cv2.CAP_PROP_AUTO_EXPOSURE: 3,
+            cv2.CAP_PROP_EXPOSURE: 250,
+            cv2.CAP_PROP_GAIN: 16,
+            cv2.CAP_PROP_AUTO_WB: 1,
+            cv2.CAP_PROP_WB_TEMPERATURE: 4600,
+        }
+
+    def isOpened(self):  # noqa: N802
+        return True
+
+    def get(self, key):
+        return float(self.values.get(key, -1))
+
+    def set(self, key, value):
+        busy = (key == cv2.CAP_PROP_EXPOSURE and self.get(cv2.CAP_PROP_AUTO_EXPOSURE) != 1) or (
+            key == cv2.CAP_PROP_WB_TEMPERATURE and self.get(cv2.CAP_PROP_AUTO_WB)
+        )
+        if busy or key not in self.values:
+            return False
+        self.values[key] = value
+        return True
+
+    def read(self):
+        if not self.modes:
+            return False, None
+        width, height = min(self.modes, key=lambda mode: abs(mode[0] - self.get(cv2.CAP_PROP_FRAME_WIDTH)))
+        manual = self.get(cv2.CAP_PROP_AUTO_EXPOSURE) == 1
+        level = min(1.5 * self.light * self.get(cv2.CAP_PROP_EXPOSURE), 255) if manual else 120
+        return True, np.full((height, width, 3), round(level), np.uint8)
+
+    def release(self):
+        self.released = True
+
+
+@pytest.fixture
+def webcam(monkeypatch):
+    device = Webcam()
+    monkeypatch.setattr(cv2, "VideoCapture", lambda _, backend: {cv2.CAP_V4L2: device}[backend])
+    return device
+
+
+def first_frame(camera):
+    with Stream(0, camera) as stream:
+        return stream.read()
+
+
+def test_it_asks_for_raw_frames_of_the_profiles_size_and_rate(webcam):
+    assert first_frame(Camera(rate=60)).shape == (240, 320, 3)
+    assert webcam.values[cv2.CAP_PROP_FOURCC].to_bytes(4, "little") == b"YUYV"
+    assert webcam.values[cv2.CAP_PROP_FPS] == 60
+    assert webcam.released
+
+
+def test_a_lock_keeps_the_cameras_own_brightness_and_is_restored_after_a_power_cut(webcam):
+    with Stream(0, Camera()) as stream:
+        held = stream.lock()
+    assert held == {"exposure": pytest.approx(0.008, rel=0.06), "gain": 16, "colour_temperature": 4600}
+    webcam.__init__()
+    webcam.light, webcam.values[cv2.CAP_PROP_WB_TEMPERATURE], webcam.values[cv2.CAP_PROP_GAIN] = 0.5, 3000, 99
+    assert first_frame(Camera(**held)).mean() == pytest.approx(60, rel=0.06)
+    restored = (cv2.CAP_PROP_AUTO_WB, cv2.CAP_PROP_WB_TEMPERATURE, cv2.CAP_PROP_GAIN)
+    assert [webcam.get(key) for key in restored] == [0, 4600, 16]
+
+
+def test_in_dim_light_the_exposure_stays_within_a_frame(webcam):
+    webcam.light = 0.05
+    with Stream(0, Camera()) as stream:
+        assert 0.03 < stream.lock()["exposure"] <= 1 / 30
+
+
+def test_a_camera_with_no_manual_controls_locks_nothing_and_refuses_stored_values(webcam):
+    del webcam.values[cv2.CAP_PROP_AUTO_EXPOSURE], webcam.values[cv2.CAP_PROP_WB_TEMPERATURE]
+    assert Stream(0, Camera()).lock() == {}
+    with pytest.raises(ValueError, match=r"does not accept camera\.exposure, camera\.colour_gains"):
+        Stream(0, Camera(exposure=0.01, colour_gains=(1, 2)))
+    assert webcam.released
+
+
+def test_the_calibrated_mode_is_captured_and_rescaled(webcam):
+    assert first_frame(Camera(calibrated_size=(640, 480))).shape == (240, 320, 3)
+    assert webcam.values[cv2.CAP_PROP_FRAME_WIDTH] == 640
+
+
+def test_another_mode_is_refused(webcam, tmp_path):
+    wide = Camera(calibrated_size=(1280, 720))
+    with pytest.raises(ValueError, match="gives 640x480, not the 1280x960"):
+        first_frame(Camera(calibrated_size=(1280, 960)))
+    with pytest.raises(ValueError, match="320x240, but the camera was calibrated at 1280x720"):
+        first_frame(wide)
+    cv2.imwrite(path := str(tmp_path / "square.png"), np.zeros((64, 64), np.uint8))
+    with pytest.raises(ValueError, match=r"square\.png is 64x64"):
+        list(frames(path, wide))
+
+
+def test_a_camera_that_opens_but_gives_nothing_points_to_picamera2(webcam):
+    webcam.modes = []
+    with pytest.raises(OSError, match=r"gives no frames.*picamera2"):
+        first_frame(Camera())

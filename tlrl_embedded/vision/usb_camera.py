@@ -1,0 +1,117 @@
+"""A USB camera, through OpenCV's V4L2 backend, which passes control values to the driver unscaled."""
+
+import math
+from typing import Any
+
+import cv2
+from cv2.typing import MatLike
+
+from tlrl_embedded.model.camera_profile import Camera
+
+MANUAL_EXPOSURE, AUTO_EXPOSURE = 1, 3
+EXPOSURE_STEPS = 10_000
+"""In a second."""
+SETTLING_FRAMES, QUEUED_FRAMES = 45, 6
+
+
+class UsbCamera:
+    def __init__(self, source: int | str, camera: Camera) -> None:
+        device = int(source) if str(source).isdecimal() else source
+        if isinstance(device, int) and not 0 <= device < 100:
+            # OpenCV reads the hundreds as the choice of a backend, and -1 as any camera.
+            raise ValueError(f"a camera's index must be 0 to 99, not {device}")
+        self._source, self._camera = source, camera
+        self._capture = cv2.VideoCapture(device, cv2.CAP_V4L2)
+        if not self._capture.isOpened():
+            raise OSError(
+                f"cannot open camera {source}: check that it is plugged in and you are in the video group"
+            )
+        try:
+            self._configure()
+        except BaseException:
+            self.close()
+            raise
+
+    def read(self) -> MatLike:
+        """OpenCV gives up on a silent camera after 10 seconds."""
+        ok, frame = self._capture.read()
+        if not ok:
+            raise OSError(
+                f"camera {self._source} gives no frames: check its cable, and that nothing else uses it. "
+                'A Pi\'s ribbon-cable camera needs camera.source = "picamera2"'
+            )
+        mode, size = self._camera.calibrated_size, (self._camera.width, self._camera.height)
+        if mode is None:
+            return frame
+        if frame.shape[1::-1] != mode:
+            raise ValueError(
+                f"camera {self._source} gives {frame.shape[1]}x{frame.shape[0]}, not the {mode[0]}x{mode[1]} "
+                "at which it was calibrated: run `tlrl-calibrate camera` again"
+            )
+        return frame if mode == size else cv2.resize(frame, size, interpolation=cv2.INTER_AREA)
+
+    def lock(self) -> dict[str, Any]:
+        """Holds whichever of exposure and white balance the camera lets one set."""
+        capture = self._capture
+        capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, AUTO_EXPOSURE)
+        capture.set(cv2.CAP_PROP_AUTO_WB, 1)
+        brightness = self._brightness_after(SETTLING_FRAMES)
+        held: dict[str, Any] = {}
+        kelvins = round(capture.get(cv2.CAP_PROP_WB_TEMPERATURE))
+        if kelvins >= 1000 and self._hold_white_balance(kelvins):
+            held["colour_temperature"] = kelvins
+        if self._hold_exposure(max(capture.get(cv2.CAP_PROP_EXPOSURE), 1)):
+            held["exposure"] = self._match(brightness) / EXPOSURE_STEPS
+            gain = capture.get(cv2.CAP_PROP_GAIN)
+            if gain >= 0 and capture.set(cv2.CAP_PROP_GAIN, gain):
+                held["gain"] = gain
+        return held
+
+    def close(self) -> None:
+        self._capture.release()
+
+    def _configure(self) -> None:
+        camera, capture = self._camera, self._capture
+        width, height = camera.calibrated_size or (camera.width, camera.height)
+        # Decoding a JPEG costs more than finding the markers. A camera with no raw format keeps its own.
+        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"YUYV"))
+        capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
+        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
+        capture.set(cv2.CAP_PROP_FPS, camera.rate)
+        accepted = {
+            "exposure": camera.exposure is None or self._hold_exposure(camera.exposure * EXPOSURE_STEPS),
+            "gain": camera.gain is None or capture.set(cv2.CAP_PROP_GAIN, camera.gain),
+            "colour_temperature": camera.colour_temperature is None
+            or self._hold_white_balance(camera.colour_temperature),
+            "colour_gains": camera.colour_gains is None,
+        }
+        if refused := [f"camera.{key}" for key, ok in accepted.items() if not ok]:
+            raise ValueError(
+                f"camera {self._source} does not accept {', '.join(refused)}: "
+                "delete that from the profile, and run `tlrl-calibrate colours` with this camera"
+            )
+
+    def _hold_exposure(self, steps: float) -> bool:
+        set_to = self._capture.set
+        manual = set_to(cv2.CAP_PROP_AUTO_EXPOSURE, MANUAL_EXPOSURE)
+        return manual and set_to(cv2.CAP_PROP_EXPOSURE, round(steps))
+
+    def _hold_white_balance(self, kelvins: int) -> bool:
+        set_to = self._capture.set
+        return set_to(cv2.CAP_PROP_AUTO_WB, 0) and set_to(cv2.CAP_PROP_WB_TEMPERATURE, kelvins)
+
+    def _match(self, brightness: float) -> int:
+        """The exposure that gives this brightness: many cameras do not report the one that they chose."""
+        short, long = 1.0, EXPOSURE_STEPS / self._camera.rate
+        for _ in range(7):
+            steps = math.sqrt(short * long)
+            self._hold_exposure(steps)
+            short, long = (
+                (steps, long) if self._brightness_after(QUEUED_FRAMES) < brightness else (short, steps)
+            )
+        return round(self._capture.get(cv2.CAP_PROP_EXPOSURE))
+
+    def _brightness_after(self, frames: int) -> float:
+        for _ in range(frames):
+            self.read()
+        return float(self.read().mean())
