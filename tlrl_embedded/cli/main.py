@@ -8,6 +8,7 @@ import click
 
 from tlrl_embedded import __version__
 from tlrl_embedded.cli.devices import emulate, see
+from tlrl_embedded.cli.doctor import doctor
 from tlrl_embedded.cli.flash import flash
 from tlrl_embedded.cli.learn import demo, run, train
 from tlrl_embedded.cli.study import explain, reproduce
@@ -50,7 +51,7 @@ def _explain(error: Exception) -> str:
 
 @click.group(
     cls=_Commands,
-    commands=[demo, train, run, explain, reproduce, see, flash, emulate],
+    commands=[demo, train, run, explain, reproduce, see, flash, doctor, emulate],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

@@ -11,6 +11,7 @@ from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.methods import new_learner
 from tlrl_embedded.model.choices import REAL_MOTORS
+from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.profile_file import load_profile
 from tlrl_embedded.runs.catalogue import new_predictor, open_environment
 from tlrl_embedded.runs.config import Config, Tuning
@@ -33,7 +34,7 @@ def configure(
         raise ValueError(f"the policy has task {base.task!r}, which cannot become {task!r}")
     config = base.updated({name: value for name, value in options.items() if value is not None}, "options")
     if robot is not None:
-        config = config.updated({"robot": load_profile(robot)}, "--robot")
+        config = config.updated({"robot": _as_measured(load_profile(robot))}, "--robot")
     elif config.on in REAL_MOTORS and base.on != config.on:
         raise ValueError(f"--on {config.on} needs --robot robot.toml, with your robot's port and limits")
     elif config.on in REAL_MOTORS and config.robot and config.robot.own_classes:
@@ -84,6 +85,11 @@ def resume(policies: list[Policy], config: Config, folder: RunFolder) -> list[Po
     if config.episodes < done:
         raise ValueError(f"{folder.path} already has {done} episodes; --episodes is the total to reach")
     return [replace(policy, config=config, learner=_retuned(policy, config, None)) for policy in policies]
+
+
+def _as_measured(profile: Profile) -> Profile:
+    """The built-in robot is exactly its profile. A user's never is."""
+    return profile if profile.twin.spread is not None else profile.updated({"twin.spread": 1}, "--robot")
 
 
 def _try_a_step(environment: Environment, config: Config) -> None:

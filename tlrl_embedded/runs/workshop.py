@@ -12,11 +12,12 @@ from tlrl_embedded.control.clock import RealClock
 from tlrl_embedded.control.serial_robot import SerialRobot
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.protocols import Clock, Robot
+from tlrl_embedded.model.protocols import Clock
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Sighting
 from tlrl_embedded.runs.backends import open_real_robot
-from tlrl_embedded.runs.boards import emulator
+from tlrl_embedded.runs.boards import Driver, emulator
+from tlrl_embedded.runs.user_devices import UserRobot
 from tlrl_embedded.runs.wiring import Wiring
 from tlrl_embedded.sim.optics import WHITE, Tint
 from tlrl_embedded.sim.rendered_eye import arriving_frame
@@ -32,7 +33,7 @@ class Workshop(Protocol):
     @property
     def clock(self) -> Clock: ...
 
-    def robot(self, profile: Profile) -> AbstractContextManager[Robot]:
+    def robot(self, profile: Profile) -> AbstractContextManager[Driver | UserRobot]:
         """Configured from the profile as believed so far. One at a time; leaving it stops the motors."""
 
     def frame(self) -> tuple[MatLike, float]:
@@ -56,7 +57,7 @@ class RealWorkshop:
     def __exit__(self, *_: object) -> None:
         self._opened.close()
 
-    def robot(self, profile: Profile) -> AbstractContextManager[Robot]:
+    def robot(self, profile: Profile) -> AbstractContextManager[Driver | UserRobot]:
         return open_real_robot(profile)
 
     def frame(self) -> tuple[MatLike, float]:
@@ -81,12 +82,14 @@ class VirtualWorkshop:
     It starts near the arena's middle, facing the cage and its partner, which never moves by itself.
     """
 
-    def __init__(self, true_profile: Profile, tint: Tint = WHITE, seed: int = 0) -> None:
+    def __init__(
+        self, true_profile: Profile, tint: Tint = WHITE, seed: int = 0, faults: Faults | None = None
+    ) -> None:
         self._truth = true_profile
         self._random = np.random.default_rng(seed)
         self._renderer = Renderer(true_profile, seed, tint)
         self._given = -1
-        self.link = FaultyLink(emulator("virtual"), Faults())
+        self.link = FaultyLink(emulator("virtual"), faults or Faults())
         reach, ahead = true_profile.arena.size / 6, math.pi / 2
         self._scene = self._staged(Pose(0.0, -reach, ahead, 0.0), Pose(0.0, reach, ahead, 0.0))
         self.clock = Wiring(self.link, self._scene)
@@ -97,7 +100,7 @@ class VirtualWorkshop:
     def __exit__(self, *_: object) -> None:
         self.link.close()
 
-    def robot(self, profile: Profile) -> AbstractContextManager[Robot]:
+    def robot(self, profile: Profile) -> AbstractContextManager[Driver | UserRobot]:
         return SerialRobot(self.link.connect, profile, self.clock)
 
     def frame(self) -> tuple[MatLike, float]:

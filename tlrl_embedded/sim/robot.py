@@ -24,7 +24,9 @@ class SimRobot:
             sensors.encoder(self._body.left) / units.ticks_per_metre,
             sensors.encoder(self._body.right) / units.ticks_per_metre,
             self._body.pose.neck,
-            tuple([units.ir_distance(sensors.ir(sensor)) for sensor in range(sensors.ir_count)]),
+            tuple(
+                [sensors.curve(sensor).ir_distance(sensors.ir(sensor)) for sensor in range(sensors.ir_count)]
+            ),
             tuple([sensors.beacon(receiver) / self._full_scale for receiver in range(self._receivers)]),
             sensors.battery * units.volts_per_count,
         )

@@ -12,12 +12,14 @@ cdef class Sensors:
     cdef readonly Units units
     cdef readonly int ir_count, battery
     cdef World _world
+    cdef list _curves
     cdef Pose _pose, _other
     cdef int _receivers
     cdef double _full_scale, _ir_noise, _beacon_noise, _beacon_power, _heading, _cos, _sin
     cdef double[::1] _ray_ahead, _ray_aside
 
     cpdef long long encoder(self, Wheel wheel)
+    cpdef Units curve(self, int sensor)
     cpdef double ir(self, int sensor)
     cpdef double beacon(self, int receiver)
     cdef double _digitise(self, double counts)

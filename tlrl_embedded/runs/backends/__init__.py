@@ -8,7 +8,7 @@ from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends.base import Backend, Rig
 from tlrl_embedded.runs.backends.real import BenchBackend, HardwareBackend, open_real_eye, open_real_robot
-from tlrl_embedded.runs.backends.simulated import SimBackend
+from tlrl_embedded.runs.backends.simulated import SimBackend, TwinBackend
 from tlrl_embedded.runs.backends.studio import Studio
 from tlrl_embedded.runs.backends.virtual import VirtualBackend
 from tlrl_embedded.runs.conditions import Conditions
@@ -16,9 +16,9 @@ from tlrl_embedded.sim.scene import Scene
 
 __all__ = [
     "Backend",
-    "HardwareBackend",
     "Rig",
     "SimBackend",
+    "TwinBackend",
     "VirtualBackend",
     "open_backend",
     "open_real_eye",
@@ -31,7 +31,7 @@ def open_backend(
     on: Where, profile: Profile, scene: type[Scene], conditions: Conditions
 ) -> Iterator[Backend]:
     if on == "sim":
-        yield SimBackend(profile, scene)
+        yield (TwinBackend if profile.twin.spread else SimBackend)(profile, scene)
     elif on in EMULATED:
         with VirtualBackend(profile, scene, on, conditions.faults) as backend:
             yield backend

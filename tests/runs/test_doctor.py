@@ -1,0 +1,234 @@
+"""Each fault is built into a virtual robot, and the doctor, who has the healthy profile, must name it."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from firmware_bridge.emulators.faults import Faults, FaultyLink
+from firmware_bridge.emulators.ros_arduino import RosArduino
+from tlrl_embedded.control.ros_robot import RosRobot
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.trail import Pose
+from tlrl_embedded.runs.doctor import check_robot, computer
+from tlrl_embedded.runs.wiring import Wiring
+from tlrl_embedded.runs.workshop import VirtualWorkshop
+from tlrl_embedded.sim.scene import Scene
+
+HEALTHY = Profile()
+AHEAD = np.pi / 2
+
+
+def workshop_with(changes=None, tamper=None, **options):
+    workshop = VirtualWorkshop(HEALTHY.updated(changes or {}, "truth"), **options)
+    if tamper:
+        tamper(workshop)
+    return workshop
+
+
+def complaints(workshop, profile=HEALTHY, move=True):
+    findings = list(check_robot(profile, workshop, move))
+    assert len({finding.check for finding in findings}) == len(findings) == 15
+    assert all(finding.fix for finding in findings if finding.status in ("failed", "warning"))
+    return {f.check: f"{f.detail} {f.fix}" for f in findings if f.status in ("failed", "warning")}
+
+
+def inputs(change):
+    """Tampers with the wires into the board: (left, right, analog, battery)."""
+
+    def tamper(workshop):
+        wired = workshop.link.set_inputs
+        workshop.link.set_inputs = lambda *values: wired(*change(*values))
+
+    return tamper
+
+
+def frames(change):
+    def tamper(workshop):
+        frame = workshop.frame
+        workshop.frame = lambda: change(workshop, *frame())
+
+    return tamper
+
+
+def floating_ir(workshop):
+    random = np.random.default_rng(0)
+    inputs(lambda left, right, ir, volts: (left, right, [ir[0], int(random.integers(300)), *ir[2:]], volts))(
+        workshop
+    )
+
+
+def frozen(workshop):
+    first, _ = workshop.frame()
+    frames(lambda _, frame, arrival: (first, arrival))(workshop)
+
+
+def hiccup(workshop, frame, arrival):
+    if 2.0 < arrival < 2.04:
+        workshop.clock.wait_until(arrival + 0.27)
+    return frame, arrival
+
+
+def no_camera(*_):
+    raise OSError("cannot open camera 0")
+
+
+def no_sketch(workshop):
+    workshop.link.write = lambda _: None
+
+
+def brown_out(workshop):
+    inputs(lambda *values: values if not any(workshop.link.duty) else workshop.link.reboot() or values)(
+        workshop
+    )
+
+
+FAULTS = {
+    "unplugged": ("port", "unplugged", {"tamper": lambda w: w.link.unplug(100)}),
+    "not flashed": ("firmware", "tlrl flash", {"tamper": no_sketch}),
+    "stop pin open": ("stop pin", "D8", {"tamper": lambda w: w.link.set_stop_pin(True)}),
+    "noisy cable": ("link", "shielded", {"faults": Faults(corruption=0.15)}),
+    "slow link": ("round trip", "command_timeout", {"faults": Faults(delay=0.05)}),
+    "flat battery": ("battery", "Charge", {"changes": {"battery.volts": 6.3}}),
+    "battery off": ("battery", "Switch", {"changes": {"battery.volts": 0.1}}),
+    "wrong divider": ("battery", "full_scale", {"changes": {"battery.full_scale_volts": 10}}),
+    "IR stuck": (
+        "IR",
+        "sensor 2 ",
+        {"tamper": inputs(lambda a, b, ir, c: (a, b, [*ir[:2], 1023, ir[3]], c))},
+    ),
+    "IR floating": ("IR", "sensor 1 (at -20 degrees) jumps", {"tamper": floating_ir}),
+    "no camera": ("camera", "cannot open", {"tamper": frames(no_camera)}),
+    "lens cap": ("camera", "lens cap", {"tint": (0.03, 0.03, 0.03)}),
+    "frozen picture": ("camera", "same picture", {"tamper": frozen}),
+    "wrong mode": ("camera", "320x180", {"changes": {"camera.height": 180}}),
+    "slow camera": ("frame rate", "15 a second", {"changes": {"camera.rate": 15}}),
+    "camera stalls": ("frame age", "max_age", {"tamper": frames(hiccup)}),
+    "facing a wall": (
+        "markers",
+        "collar or the cage",
+        {"tamper": lambda w: w.place(Pose(0, 0, -AHEAD, 0), Pose(0, 0.3, 0, 0))},
+    ),
+    "upside down": ("markers", "upside_down = true", {"changes": {"camera.upside_down": True}}),
+    "neck reversed": ("neck", "us_per_deg = -10", {"changes": {"neck.us_per_deg": -10}}),
+    "neck dead": ("neck", "does not turn", {"changes": {"neck.range_deg": 0}}),
+    "neck scale": ("neck", "tlrl-calibrate neck", {"changes": {"neck.us_per_deg": 6}}),
+    "late frames": ("latency", "tlrl-calibrate neck", {"changes": {"camera.latency": 0.15}}),
+    "motor reversed": (
+        "left wheel",
+        "reversed Set wheels.left.motor_reversed = true.",
+        {"changes": {"wheels.left.motor_reversed": True}},
+    ),
+    "encoder reversed": (
+        "right wheel",
+        "reversed Set wheels.right.encoder_reversed = true.",
+        {"changes": {"wheels.right.encoder_reversed": True}},
+    ),
+    "both reversed": (
+        "right wheel",
+        "motor_reversed = true. Set wheels.right.encoder_reversed",
+        {"changes": {"wheels.right.motor_reversed": True, "wheels.right.encoder_reversed": True}},
+    ),
+    "encoder dead": ("left wheel", "counts nothing", {"tamper": inputs(lambda _, *rest: (0, *rest))}),
+    "brown-out": ("left wheel", "browns out", {"tamper": brown_out}),
+}
+
+
+@pytest.mark.parametrize(("check", "words", "fault"), FAULTS.values(), ids=FAULTS)
+def test_names_the_fault_and_nothing_else(check, words, fault):
+    found = complaints(workshop_with(**fault))
+    assert words in found.pop(check)
+    # What the camera could not confirm is said, but not as another fault.
+    assert all("did not see the robot turn" in text for text in found.values()), found
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {},
+        {"wheels.encoders": False},
+        {"neck.us_per_deg": -9, "wheels.left.motor_reversed": True, "camera.latency": 0.2},
+    ],
+)
+def test_a_robot_that_is_as_described_has_no_fault(changes):
+    findings = list(
+        check_robot(HEALTHY.updated(changes, "profile"), workshop_with(changes, seed=3), move=True)
+    )
+    assert {finding.status for finding in findings} == {"ok"}, findings
+
+
+def test_an_upside_down_view_of_the_cage_alone_never_blames_the_motors():
+    workshop = workshop_with({"camera.upside_down": True})
+    workshop.place(Pose(0, -0.2, AHEAD, 0), Pose(0.4, -0.4, 0, 0))
+    found = complaints(workshop)
+    assert "markers" in found
+    assert not any("reversed" in text or "wrong way" in text for text in found.values())
+
+
+def test_ros_arduino_bridge_is_checked_as_far_as_it_can_be():
+    profile = HEALTHY.updated(
+        {"board.protocol": "ros_arduino_bridge", "neck.range_deg": 0, "ros.ir_pins": []}, "profile"
+    )
+    workshop, link = VirtualWorkshop(profile), FaultyLink(RosArduino(), Faults())
+    workshop.clock = Wiring(link, Scene(profile, np.random.default_rng(0)))
+    workshop.robot = lambda profile: RosRobot(link.connect, profile, workshop.clock)
+    statuses = {finding.check: finding.status for finding in check_robot(profile, workshop)}
+    assert [statuses[check] for check in ("firmware", "link", "stop pin", "round trip", "IR")] == [
+        "ok",
+        "ok",
+        "skipped",
+        "skipped",
+        "skipped",
+    ]
+
+
+def test_faults_in_the_board_and_the_camera_are_named_together():
+    workshop = workshop_with({"camera.rate": 15}, lambda w: w.link.set_stop_pin(True))
+    assert complaints(workshop).keys() == {"stop pin", "frame rate"}
+
+
+@pytest.mark.parametrize(
+    ("move", "changes", "driven"), [(False, {}, False), (True, {"battery.volts": 6}, False), (True, {}, True)]
+)
+def test_wheels_turn_only_if_asked_and_fit_to(move, changes, driven):
+    workshop, pins = workshop_with(changes), set()
+    inputs(lambda *values: pins.add((workshop.link.duty, workshop.link.servo_us)) or values)(workshop)
+    complaints(workshop, move=move)
+    assert any(any(duty) for duty, _ in pins) == driven
+    assert ({pulse for _, pulse in pins} <= {0, 1500}) == (not move)
+    assert workshop.link.duty == (0, 0)
+    robot = workshop.world.robot.pose
+    assert (robot.x, robot.y, robot.heading) == pytest.approx((0, -0.2, AHEAD), abs=0.05)
+
+
+def test_a_port_that_is_barred_names_the_group(tmp_path, monkeypatch):
+    port = tmp_path / "tty"
+    port.touch()
+    profile = HEALTHY.updated({"board.port": str(port), "camera.source": "clip.avi"}, "profile")
+    assert computer.permissions(profile).status == "ok"
+    # File modes do not bar root.
+    monkeypatch.setattr(os, "access", lambda path, _: Path(path) != port)
+    assert "usermod -aG dialout" in computer.permissions(profile).fix
+
+
+def test_a_refused_priority_is_a_warning(monkeypatch):
+    def refuse(*_):
+        raise PermissionError
+
+    monkeypatch.setattr(os, "sched_setscheduler", refuse)
+    finding = computer.real_time()
+    assert (finding.status, "no priority" in finding.detail, "rtprio 40" in finding.fix) == (
+        "warning",
+        True,
+        True,
+    )
+
+
+def test_two_opencvs_are_a_warning(tmp_path, monkeypatch):
+    for name in "opencv-python", "opencv-contrib-python":
+        folder = tmp_path / f"{name.replace('-', '_')}-4.10.dist-info"
+        folder.mkdir()
+        (folder / "METADATA").write_text(f"Name: {name}\nVersion: 4.10\n")
+    monkeypatch.syspath_prepend(tmp_path)
+    assert "overwrite each other" in computer.versions().detail
