@@ -51,7 +51,7 @@ def fit_curve(gaps: list[float], counts: list[float], name: str) -> tuple[float,
             f"{name} reads {counts[0]:.0f} near the wall and {counts[-1]:.0f} far from it: "
             "check its wires, and that ir.angles_deg is in the order of the board's channels"
         )
-    slope, offset = np.polyfit(gaps, np.reciprocal(counts), 1).tolist()
+    slope, offset = np.polyfit(gaps, 1 / np.array(counts), 1).tolist()
     gain, shift = 1 / slope, max(offset / slope, LEAST_SHIFT)
     error = float(np.sqrt(np.mean((gain / np.add(gaps, shift) / counts - 1) ** 2)))
     if error > MAX_ERROR:

@@ -93,7 +93,8 @@ def _pointing(workshop: Workshop, person: Person, profile: Profile) -> Fit:
     widest = math.floor(min(centre - SHORTEST_US, LONGEST_US - centre) / abs(scale))
     return Fit(
         {"neck.centre_us": centre, "neck.us_per_deg": scale, "neck.range_deg": min(neck.range_deg, widest)},
-        f"Centre: {centre} us, +- {error:.2f} deg. Scale: {scale:.2f} us a degree, scatter {scatter:.2f} deg.",
+        f"Centre: {centre} us, +- {error:.2f} deg. "
+        f"Scale: {scale:.2f} us a degree, scatter {scatter:.2f} deg.",
     )
 
 

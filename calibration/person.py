@@ -22,12 +22,6 @@ class Person(Protocol):
     def place_collar(self, distance: float, bearing_deg: float) -> None:
         """Put the robot on the floor, and the follower this far from its centre."""
 
-    def turn_collar(self) -> None:
-        """Turn the follower on the spot by a third of a turn."""
-
-    def hide_collar(self) -> None:
-        """Take the follower out of sight."""
-
     def mark_start(self, room: float) -> None:
         """Put the robot on the floor with `room` metres clear ahead, and mark where it stands."""
 

@@ -12,18 +12,23 @@ from tlrl_embedded.runs.backends import Rig
 from tlrl_embedded.runs.predictor_training import walk
 from tlrl_embedded.runs.workshop import Workshop
 
+ENOUGH_MOVES, MOST_WALKS = 40, 3
 MAX_LEFT = 0.35
 """The share of the collar's motion in the picture that may stay unexplained."""
 
 
 def calibrate_predictor(workshop: Workshop, person: Person, profile: Profile) -> Fit:
     person.place_collar(COLLAR_DISTANCE, 0.0)
-    get_permission(person, "The robot will drive at random for a minute. It must be inside the arena.")
+    get_permission(person, "The robot will drive at random about the arena, for one to three minutes.")
     with station(workshop, profile) as ready:
         ready.look()
     eye = WorkshopEye(workshop, profile)
+    random, moves = np.random.default_rng(0), []
     with workshop.robot(profile) as robot:
-        moves = walk(profile, Rig(robot, eye, workshop.clock, None), np.random.default_rng(0))
+        for _ in range(MOST_WALKS):
+            moves += walk(profile, Rig(robot, eye, workshop.clock, None), random)
+            if len(moves) >= ENOUGH_MOVES:
+                break
 
     split = 2 * len(moves) // 3
     if split < MIN_MOVES:
@@ -43,7 +48,8 @@ def calibrate_predictor(workshop: Workshop, person: Person, profile: Profile) ->
         )
     return Fit(
         {"predictor.weights": np.round(predictor.weights, 5).tolist()},
-        f"Fitted on {split} moves. RMS error on {len(held_out)} later ones: bearing {bearing / DEGREE:.2f} deg "
+        f"Fitted on {split} moves. RMS error on {len(held_out)} later ones: "
+        f"bearing {bearing / DEGREE:.2f} deg "
         f"({bearing / motion:.0%} of its motion), distance {1000 * distance:.0f} mm, "
         f"rotation {rotation / DEGREE:.1f} deg.",
     )

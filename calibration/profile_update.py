@@ -16,6 +16,8 @@ from tlrl_embedded.model.profile_file import load_profile
 
 def current_profile(path: Path) -> Profile:
     """The defaults, until the first step has created the file."""
+    if not path.absolute().parent.is_dir():
+        raise ValueError(f"{path.parent} is not a folder, so {path.name} could not be saved")
     return load_profile(path if path.exists() else None)
 
 

@@ -3,33 +3,17 @@
 from collections.abc import Callable
 from pathlib import Path
 
-from calibration.colours import fit_colours
 from calibration.fit import Fit
 from calibration.infrared import calibrate_ir
 from calibration.neck import calibrate_neck
 from calibration.person import Person
 from calibration.predictor import calibrate_predictor
 from calibration.profile_update import current_profile, update_profile
-from calibration.station import COLLAR_DISTANCE
 from calibration.wheels import calibrate_wheels
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.workshop import Workshop
 
-
-def _calibrate_colours(workshop: Workshop, person: Person, profile: Profile) -> Fit:
-    # One side of the collar does not show all of its colours.
-    markers = []
-    person.place_collar(COLLAR_DISTANCE, 0.0)
-    for turns in range(3):
-        if turns:
-            person.turn_collar()
-        markers += [workshop.frame()[0] for _ in range(3)]
-    person.hide_collar()
-    return fit_colours(profile, markers, [workshop.frame()[0] for _ in range(3)])
-
-
 STEPS: dict[str, Callable[[Workshop, Person, Profile], Fit]] = {
-    "colours": _calibrate_colours,
     "neck": calibrate_neck,
     "ir": calibrate_ir,
     "wheels": calibrate_wheels,

@@ -22,6 +22,8 @@ POWERS = (0.2, 0.3, 0.4, 0.5, 0.6)
 SWINGS = 4
 LEAST_TURN = 2 * DEGREE
 LONGEST_SWING = 2.0
+START_DELAY = 0.0025
+"""The board starts a wheel at its next control step, half of one later on average, but stops it at once."""
 RUN = 0.5
 MAX_SCATTER = 0.08
 
@@ -106,7 +108,7 @@ def _swings(robot: Station, profile: Profile, side: Side, speed: float) -> list[
         if turn < LEAST_TURN:
             return []
         rate = turn / seconds
-        swings.append(Swing(turn, seconds, way * leftward * travel))
+        swings.append(Swing(turn, seconds - START_DELAY, way * leftward * travel))
     # The first was short, since the wheel's speed was only a guess.
     return swings[1:]
 

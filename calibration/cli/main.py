@@ -1,61 +1,69 @@
 """The `tlrl-calibrate` command. Subcommands import their work when they run, so that --help is quick."""
 
 import signal
-from collections.abc import Sequence
 from pathlib import Path
 
 import click
 
+from calibration.cli.camera import camera, profile_to_update
+from calibration.cli.colours import colours
+from calibration.cli.markers import markers
 from tlrl_embedded import __version__
 from tlrl_embedded.cli.main import _Commands
 
-_HELP = {
-    "neck": "Find the neck's direction, centre, range and speed, and the camera's latency and way up.",
-    "ir": "Fit each IR sensor's curve against a wall.",
-    "wheels": "Find the wheels' directions, dead band, gains, encoder scale and track.",
-    "predictor": "Fit the ego-motion predictor, by moving at random near the follower.",
-}
 
-
-def _run(steps: Sequence[str], path: Path) -> None:
+def _run(step: str, path: Path) -> None:
     from calibration.cli.terminal import Terminal
     from calibration.profile_update import current_profile
     from calibration.steps import run_step
     from tlrl_embedded.runs.workshop import RealWorkshop
 
-    if not path.absolute().parent.is_dir():
-        raise ValueError(f"{path.parent} is not a folder, so {path.name} could not be saved")
-    for step in steps:
-        click.secho(f"== {step} ==", bold=True)
-        with RealWorkshop(current_profile(path)) as workshop:
-            click.echo(run_step(step, workshop, Terminal(), path))
-        click.echo(f"Saved to {path}.")
+    with RealWorkshop(current_profile(path)) as workshop:
+        click.echo(run_step(step, workshop, Terminal(), path))
+    click.echo(f"Updated {path}.")
 
 
-def _command(name: str, steps: Sequence[str], text: str) -> click.Command:
-    @click.command(name, help=text)
-    @click.option(
-        "--robot",
-        type=click.Path(dir_okay=False, path_type=Path),
-        default="robot.toml",
-        show_default=True,
-        metavar="robot.toml",
-        help="The profile to update. It is created if it is missing.",
-    )
-    def command(robot: Path) -> None:
-        _run(steps, robot)
+@click.command()
+@profile_to_update
+def neck(robot: Path) -> None:
+    """Measure the neck, and the camera's latency and way up."""
+    _run("neck", robot)
 
-    return command
+
+@click.command()
+@profile_to_update
+def ir(robot: Path) -> None:
+    """Fit each IR sensor's curve against a wall."""
+    _run("ir", robot)
+
+
+@click.command()
+@profile_to_update
+def wheels(robot: Path) -> None:
+    """Find the wheels' directions, dead band, gains and track."""
+    _run("wheels", robot)
+
+
+@click.command()
+@profile_to_update
+def predictor(robot: Path) -> None:
+    """Fit the ego-motion predictor by moving at random."""
+    _run("predictor", robot)
+
+
+@click.command("all")
+@profile_to_update
+@click.pass_context
+def everything(context: click.Context, robot: Path) -> None:
+    """Run colours, neck, ir, wheels and predictor in turn."""
+    for command in (colours, neck, ir, wheels, predictor):
+        click.secho(f"== {command.name} ==", bold=True)
+        context.invoke(command, robot=robot)
 
 
 @click.group(
     cls=_Commands,
-    commands=[
-        *(_command(name, [name], text) for name, text in _HELP.items()),
-        _command(
-            "all", ["colours", *_HELP], "Run colours, neck, ir, wheels and predictor, saving after each."
-        ),
-    ],
+    commands=[markers, camera, colours, neck, ir, wheels, predictor, everything],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

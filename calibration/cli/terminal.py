@@ -31,12 +31,6 @@ class Terminal:
             f"{1000 * distance:.0f} mm away and {where}."
         )
 
-    def turn_collar(self) -> None:
-        _ask("Turn the follower on the spot by a third of a turn.")
-
-    def hide_collar(self) -> None:
-        _ask("Take the follower out of sight.")
-
     def mark_start(self, room: float) -> None:
         _ask(f"Put the robot on the floor with {1000 * room:.0f} mm clear ahead, and mark where its axle is.")
 
