@@ -73,7 +73,7 @@ class Board:
         points = self._points()[np.ravel(ids)]
         if min(len(np.unique(points[:, axis])) for axis in (0, 1)) < 3:
             return None
-        pixels = np.asarray(corners).reshape(-1, 2)
+        pixels = np.asarray(corners, np.float32).reshape(-1, 2)
         spacing = np.median(np.linalg.norm(np.diff(pixels, axis=0), axis=1))
         # OpenCV's versions disagree by half a pixel until refined. The window must stay clear of the markers.
         return View(points, _refined(grey, pixels, spacing / 10))

@@ -44,7 +44,7 @@ class Lens:
         if max(abs(self.cx / self.width - 0.5), abs(self.cy / self.height - 0.5)) > MAX_OFF_CENTRE:
             return (
                 f"its centre ({self.cx:.0f}, {self.cy:.0f}) is far from the middle of "
-                f"{self.width}x{self.height}, and would suit frames of about {2 * self.cx:.0f}x{2 * self.cy:.0f}"
+                f"{self.width}x{self.height}, and suits about {2 * self.cx:.0f}x{2 * self.cy:.0f}"
             )
         if self._folds():
             return "its distortion folds back on itself inside the frame"

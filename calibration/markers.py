@@ -59,7 +59,7 @@ def markers_pdf(profile: Profile, board: Board) -> tuple[bytes, str]:
     file = io.BytesIO()
     with PdfPages(file, metadata={"Title": "Markers", "CreationDate": None}) as pdf:
         for page in pages.values():
-            pdf.savefig(page.figure)  # type: ignore[no-untyped-call]
+            pdf.savefig(page.figure)
     lines = [
         f"Page {number}: {name}, on "
         + ("A4." if page.size == A4 else "{:.0f} x {:.0f} mm: larger than A4.".format(*page.size))
