@@ -15,7 +15,6 @@ from tlrl_embedded.model.geometry import image_x, wrap
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.sim.renderer import Renderer
 from tlrl_embedded.vision.detector import Detector
-from tlrl_embedded.vision.posts import PostFinder
 
 PROFILE = Profile()
 FOCAL, WIDTH = PROFILE.camera.focal, PROFILE.camera.width
@@ -26,7 +25,7 @@ CLEAR = 4
 """Pixels between a marker and the image's side, past which it counts as in view."""
 
 random = np.random.default_rng(1)
-renderer, detector, posts = Renderer(PROFILE), Detector(PROFILE), PostFinder(PROFILE)
+renderer, detector = Renderer(PROFILE), Detector(PROFILE)
 
 
 def view(is_post, distance, clearance=None):
@@ -46,11 +45,8 @@ def view(is_post, distance, clearance=None):
     bearing = limit * (random.uniform(-1, 1) if clearance is None else random.choice([-1, 1]))
     heading = random.uniform(-math.pi, math.pi)
     frame = renderer.draw((*eye, sight - bearing), (*other, heading))
-    found = (
-        posts.find(detector.picture(frame))[place]
-        if is_post
-        else detector.detect(frame, 0).objects.get("agent")
-    )
+    agent = detector.detect(frame, 0).objects.get("agent")
+    found = detector.posts[place] if is_post else agent
     if found is None:
         return None
     turned = math.nan if is_post else math.degrees(wrap(found.rotation - heading + sight))

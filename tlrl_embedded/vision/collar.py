@@ -1,90 +1,191 @@
 """Finds the follower by its four-colour collar."""
 
 import math
-from itertools import pairwise
 
-import cv2
-import numpy as np
-
-from tlrl_embedded.model.geometry import clamp, wrap
-from tlrl_embedded.model.markers import COLLAR
+from tlrl_embedded._core.colour_line import Band, Line
+from tlrl_embedded._core.colour_scan import ColourScan
+from tlrl_embedded.model.geometry import wrap
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection
-from tlrl_embedded.vision.colours import LABELS
-from tlrl_embedded.vision.cylinder import MIN_PIXELS, Cylinder, Fix
-from tlrl_embedded.vision.picture import Band, Line, Picture, patches
+from tlrl_embedded.vision.cylinder import Cylinder, filled
+from tlrl_embedded.vision.lens import Lens
+from tlrl_embedded.vision.track import FAINT, PARTIAL, Track
 
-QUADRANTS = [LABELS[name] for name in COLLAR]
-ANY_QUADRANT = sum(QUADRANTS)
-QUARTER = math.pi / 2
-SEAM_TOLERANCE = math.radians(25)
+QUARTER = math.acos(0.0)
+SEAM_TOLERANCE = QUARTER * 25 / 90
+MAX_SPIN = QUARTER * 15 / 90
+"""How far a partly hidden collar may have turned since it was last seen."""
+MIN_CONTRAST, SHARP = 0.12, 0.35
+"""Paper ends sharply; a highlight or a patch of carpet fades out."""
+SEAM_STEP = 0.4
+"""Where carpet drifts from green to yellow, the colour barely changes."""
+MIN_LIKENESS = 0.45
+"""Two papers in the same light have chromas within this ratio."""
+NO_FIT = 1e9
 
-# From outside, anticlockwise runs left to right, so each colour has a fixed neighbour on its right.
-NEXT = np.zeros(256, np.uint8)
-NEXT[QUADRANTS] = np.roll(QUADRANTS, -1)
 
-
-def _quadrants(picture: Picture, row: Line, x: int) -> list[Band]:
-    """The bands through `x`, if they are two or three neighbouring quadrants."""
-    bands = row.bands(ANY_QUADRANT, x)
-    # On the outline, a pixel that is part background can take any hue.
-    if len(bands) > 2 and bands[0].size < picture.blur and NEXT[bands[0].label] != bands[1].label:
-        del bands[0]
-    if len(bands) > 2 and bands[-1].size < picture.blur and NEXT[bands[-2].label] != bands[-1].label:
-        del bands[-1]
-    in_order = all(NEXT[a.label] == b.label for a, b in pairwise(bands))
-    return bands if in_order and 2 <= len(bands) <= 3 else []
+def _neighbour(label: int, side: int) -> int:
+    """From outside, anticlockwise runs left to right, so each colour has fixed neighbours."""
+    return (label + 3 + side) % 4 + 1
 
 
 class CollarFinder:
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, scan: ColourScan, lens: Lens) -> None:
         collar = profile.collar
-        self._shape = Cylinder(collar.diameter / 2, collar.height, collar.bottom - profile.camera.elevation)
+        rise = collar.bottom - profile.camera.elevation
+        self._shape = Cylinder(scan, lens, collar.diameter, collar.height, rise)
+        self._scan, self._row, self._column = scan, Line(scan, False), Line(scan, True)
+        self.track = Track()
 
-    def find(self, picture: Picture) -> Detection | None:
-        """The nearest collar. Only seams between neighbouring colours are tried, which skips most clutter."""
-        step, rows = picture.blur + 1, picture.labels[::2]
-        seams = np.bitwise_and(cv2.LUT(rows, NEXT)[:, :-step], rows[:, step:])
-        found: list[Detection] = []
-        done: list[range] = []
-        for left, top, width, height in patches(seams):
-            x, y = left + (width + step) // 2, 2 * top + height - 1
-            if 2 * height >= MIN_PIXELS and not any(x in span for span in done):
-                bands = _quadrants(picture, picture.row(slice(y, y + 1)), x)
-                if bands and (collar := self._read(picture, max(bands, key=lambda band: band.size), y)):
-                    found.append(collar)
-                    done.append(range(bands[0].start, bands[-1].end))
-        return min(found, key=lambda collar: collar.distance, default=None)
+    def try_run(self) -> None:
+        """Only a run that ends at the right neighbouring colour is followed up, which skips most clutter."""
+        scan = self._scan
+        if scan.label <= 4:
+            self._try_end(1)
+            self._try_end(-1)
 
-    def _read(self, picture: Picture, widest: Band, y: int) -> Detection | None:
-        column = picture.column(widest.core)
-        upright = column.bands(widest.label, y)
-        if not upright:
-            return None
+    def _try_end(self, side: int) -> None:
+        scan = self._scan
+        inside = scan.meets(_neighbour(scan.label, side), side)
+        if inside < 0 or self.track.covers(inside, scan.row):
+            return
+        self._row.place(scan.row, 0)
+        if self._row.change(inside - side, inside + side * (scan.blur + 1)) < SEAM_STEP:
+            return
+        # Starting at the seam keeps a band apart from a background of the same hue.
+        if not self._read(inside, False):
+            self._read(inside - side * scan.blur, True)
+
+    def _read(self, x: int, strict: bool) -> bool:
+        """Whether a collar fitted well through this pixel of the run."""
+        scan, row, column, shape = self._scan, self._row, self._column, self._shape
+        row.strict = column.strict = strict
+        row.place(scan.row, 0)
+        seed = row.band(scan.label, x)
+        if seed is None:
+            return False
+        column.place(seed.middle, seed.size)
+        upright = column.band(seed.label, scan.row)
+        if upright is None or upright.size < 3:
+            return False
+        if column.contrast(upright, -1) < MIN_CONTRAST or column.contrast(upright, 1) < MIN_CONTRAST:
+            return False
         # Measure across the middle: near its rim, perspective narrows the collar.
-        row = picture.row(upright[0].core)
-        bands = _quadrants(picture, row, widest.middle)
-        broad = [band for band in bands if band.size > picture.blur]
-        if not broad or not all(picture.filled(band.label, upright[0], band) for band in broad):
-            return None
-        left, right = row.start(bands[0]), row.end(bands[-1])
-        if left is None or right is None:
-            return None
-        top, bottom = column.start(upright[0]), column.end(upright[0])
-        fix = self._shape.locate(picture, left, right, widest.middle, top, bottom)
-        if fix is None:
-            return None
+        row.place(upright.middle, upright.size)
+        seed = row.band(seed.label, seed.middle)
+        if seed is None or not self._solid(upright, seed):
+            return False
+        main, before, after = seed, self._beside(upright, seed, -1), self._beside(upright, seed, 1)
+        if before is after:
+            return False
+        shape.ends(column, upright, upright)
+        wider = before if before.size > after.size else after
+        if wider.size <= seed.size:
+            return self._outline(upright, before, main, after, FAINT if strict else 0.0)
+        # The widest band gives the best height, but its ends may be lost against the background.
+        if seed.size <= scan.blur:
+            return False
+        if wider is before:
+            found = self._outline(upright, self._beside(upright, wider, -1), wider, seed, FAINT)
+        else:
+            found = self._outline(upright, seed, wider, self._beside(upright, wider, 1), FAINT)
+        return found or self._outline(upright, before, main, after, FAINT)
 
-        turns = [self._turn(fix, picture.bearing(row.seam(a, b))) for a, b in pairwise(bands)]
+    def _outline(self, upright: Band, before: Band, main: Band, after: Band, doubt: float) -> bool:
+        # A neighbour may be background of the right hue, so the outline is tried with and without each.
+        first, last, best = main, main, NO_FIT
+        for choice in range(3):
+            start, end = main if choice == 1 else before, main if choice == 2 else after
+            if start is not end and (choice == 0 or (before is not main and after is not main)):
+                misfit = self._fit(start, main, end)
+                if misfit < best:
+                    first, last, best = start, end, misfit
+        if best < NO_FIT:
+            doubt += self._fit(first, main, last)
+        elif self._fit_part(before, main, after):
+            first, last, doubt = before, after, PARTIAL
+        else:
+            return False
+        if not self._stands_out(upright, first, main, last):
+            return False
+        found = Detection(self._shape.x, self._shape.distance, self._rotation(first, main, last))
+        self.track.offer(found, doubt, first.first, upright.first, last.last + 1, upright.last + 1)
+        return best < FAINT
+
+    def _stands_out(self, upright: Band, first: Band, main: Band, last: Band) -> bool:
+        """Paper has sharp seams and edges. Clutter mimics a small collar most easily, so that needs them all."""
+        row, column = self._row, self._column
+        second = last if first is main or (last is not main and last.size > first.size) else first
+        if row.contrast(main, 1 if second is last else -1) < SHARP:
+            return False
+        soft = (row.contrast(first, -1) < SHARP) + (row.contrast(last, 1) < SHARP)
+        column.place(main.middle, main.size)
+        soft += (column.contrast(upright, -1) < SHARP) + (column.contrast(upright, 1) < SHARP)
+        column.place(second.middle, 0)
+        soft += (column.contrast(upright, -1) < SHARP) + (column.contrast(upright, 1) < SHARP)
+        return soft <= (0 if self._shape.is_small() else 3)
+
+    def _beside(self, upright: Band, main: Band, side: int) -> Band:
+        """The next quadrant on that side, or else `main`."""
+        band = self._row.beside(main, side, _neighbour(main.label, side))
+        if band is None:
+            return main
+        alike = MIN_LIKENESS * main.chroma <= band.chroma <= main.chroma / MIN_LIKENESS
+        return band if band.size <= self._scan.blur or (alike and self._solid(upright, band)) else main
+
+    def _solid(self, upright: Band, band: Band) -> bool:
+        return filled(self._scan, band.label, upright, band)
+
+    def _fit(self, first: Band, main: Band, last: Band) -> float:
+        """The misfit of a collar that spans these bands."""
+        row, shape, y = self._row, self._shape, self._row.at + 0.5
+        if main.size < 0.35 * (last.last + 1 - first.first):
+            return NO_FIT  # A wider band will have its turn, and gives the better height.
+        left, right = row.edge(first, -1), row.edge(last, 1)
+        # A sliver of a third quadrant may be lost in blur or background. The seam says how wide it is.
+        if first is main and shape.one_side(right, y, 1):
+            left -= self._lost(shape.turn(row.seam(main, last), y) - QUARTER)
+        elif last is main and shape.one_side(left, y, -1):
+            right += self._lost(shape.turn(row.seam(first, main), y) + QUARTER)
+        if not shape.sides(left, right, y) or math.isnan(self._rotation(first, main, last)):
+            return NO_FIT
+        return shape.misfit
+
+    def _lost(self, turn: float) -> float:
+        if abs(turn) < (QUARTER - SEAM_TOLERANCE) / 2:
+            return float("nan")
+        return max(self._shape.beyond(turn) - 0.25 * self._scan.blur, 0.0)
+
+    def _fit_part(self, first: Band, main: Band, last: Band) -> bool:
+        """Either edge of a partly hidden collar may be the true one. The right guess leaves it turned as it was."""
+        left, right, y = self._row.edge(first, -1), self._row.edge(last, 1), self._row.at + 0.5
+        left_miss, right_miss = (
+            self._miss(left, -1, first, main, last),
+            self._miss(right, 1, first, main, last),
+        )
+        if min(left_miss, right_miss) > MAX_SPIN:
+            return False
+        return (
+            self._shape.one_side(left, y, -1) if left_miss < right_miss else self._shape.one_side(right, y, 1)
+        )
+
+    def _miss(self, edge: float, side: int, first: Band, main: Band, last: Band) -> float:
+        """How far the collar has turned since it was last seen, if this edge is true."""
+        shape, recent = self._shape, self.track.recent
+        if recent is None or recent.rotation is None or not shape.one_side(edge, self._row.at + 0.5, side):
+            return NO_FIT
+        rotation = self._rotation(first, main, last)
+        if math.isnan(rotation) or not self.track.expects(shape.x, shape.distance):
+            return NO_FIT
+        return abs(wrap(rotation - recent.rotation))
+
+    def _rotation(self, first: Band, main: Band, last: Band) -> float:
+        """NaN if the seams are not where a collar's could be."""
+        row, y = self._row, self._row.at + 0.5
+        start = -2 * QUARTER if first is main else self._shape.turn(row.seam(first, main), y)
+        end = 2 * QUARTER if last is main else self._shape.turn(row.seam(main, last), y)
+        if min(abs(start), abs(end)) > QUARTER / 2 + SEAM_TOLERANCE or end - start < QUARTER - SEAM_TOLERANCE:
+            return float("nan")
         # The seam that faces the camera most squarely moves most in the image as the collar turns.
-        turn, band = min(zip(turns, bands[1:], strict=True), key=lambda seam: abs(seam[0]))
-        if abs(turn) > QUARTER / 2 + SEAM_TOLERANCE:
-            return None
-        if len(turns) == 2 and turns[1] - turns[0] < QUARTER - SEAM_TOLERANCE:
-            return None
-        return fix.detection(picture, wrap(turn + math.pi - QUADRANTS.index(band.label) * QUARTER))
-
-    def _turn(self, fix: Fix, bearing: float) -> float:
-        """How far anticlockwise round the collar, from its nearest point, the ray at `bearing` lands."""
-        off_axis = fix.bearing - bearing
-        return math.asin(clamp(fix.distance * math.sin(off_axis) / self._shape.radius, 1.0)) - off_axis
+        turn = start if abs(start) < abs(end) else end - QUARTER
+        return wrap(turn + (3 - main.label) * QUARTER)

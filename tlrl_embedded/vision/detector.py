@@ -1,40 +1,71 @@
 """From a frame to a Sighting."""
 
-import numpy as np
 from cv2.typing import MatLike
 
+from tlrl_embedded._core.colour_scan import ColourScan
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.values import Sighting
+from tlrl_embedded.model.values import Detection, Sighting
 from tlrl_embedded.vision.cage import cage_from_posts
 from tlrl_embedded.vision.collar import CollarFinder
-from tlrl_embedded.vision.colours import Labeller
-from tlrl_embedded.vision.picture import Picture
+from tlrl_embedded.vision.colours import colour_table
+from tlrl_embedded.vision.lens import Lens
 from tlrl_embedded.vision.posts import PostFinder
+from tlrl_embedded.vision.track import Track
 
-MIN_SIDE, MAX_SIDE = 16, 8192
+Box = tuple[int, int, int, int]
+"""Left, top, width and height in pixels, as OpenCV gives a rectangle."""
 
 
 class Detector:
-    def __init__(self, profile: Profile) -> None:
-        self._focal = profile.camera.focal
-        self._labeller = Labeller(profile.colours)
-        self._collar = CollarFinder(profile)
-        self._posts = PostFinder(profile)
+    """Tracks markers while `time` rises in small steps. Any other frame is judged alone."""
+
+    def __init__(self, profile: Profile, step: int = 0) -> None:
+        """The search reads every `step`th row and column; by default 80 columns, whatever the width."""
+        self._step, self._upside_down = step, profile.camera.upside_down
+        self._scan = ColourScan(colour_table(profile.colours), self._upside_down)
+        self._lens = Lens(profile.camera)
+        self._collar = CollarFinder(profile, self._scan, self._lens)
+        self._posts = PostFinder(profile, self._scan, self._lens)
 
     def detect(self, frame: MatLike, time: float) -> Sighting:
         """The "agent" and the "cage" in a BGR frame of any size that spans the profile's field of view."""
-        picture = self.picture(frame)
-        left, middle, right = self._posts.find(picture)
-        objects = {
-            "agent": self._collar.find(picture),
-            "cage": cage_from_posts(left, middle, right, self._focal),
-        }
-        return Sighting(time, {name: found for name, found in objects.items() if found is not None})
+        scan, collar, posts = self._scan, self._collar, self._posts
+        scan.begin(frame, self._step)
+        self._lens.resize(scan.width, scan.height)
+        collar.track.advance(time)
+        posts.left.advance(time)
+        posts.middle.advance(time)
+        posts.right.advance(time)
+        while scan.next_run():
+            collar.try_run()
+            posts.try_run()
 
-    def picture(self, frame: MatLike) -> Picture:
-        if frame.dtype != np.uint8 or frame.ndim != 3 or frame.shape[2] != 3:
-            raise ValueError(f"a frame must be 8-bit BGR, not {frame.dtype} of shape {frame.shape}")
-        height, width = frame.shape[:2]
-        if min(height, width) < MIN_SIDE or max(height, width) > MAX_SIDE:
-            raise ValueError(f"a frame's sides must be {MIN_SIDE} to {MAX_SIDE} pixels, not {width}x{height}")
-        return Picture(frame, self._labeller.label(frame), self._focal)
+        objects = {}
+        if collar.track.found is not None:
+            objects["agent"] = collar.track.found
+        cage = cage_from_posts(posts.left.found, posts.middle.found, posts.right.found, self._lens.focal)
+        if cage is not None:
+            objects["cage"] = cage
+        return Sighting(time, objects)
+
+    @property
+    def posts(self) -> list[Detection | None]:
+        """The left, middle and right post in the last frame."""
+        return [self._posts.left.found, self._posts.middle.found, self._posts.right.found]
+
+    @property
+    def marks(self) -> dict[str, Box]:
+        """Where each marker was in the last frame, as that was given."""
+        tracks = {
+            "agent": self._collar.track,
+            "left": self._posts.left,
+            "middle": self._posts.middle,
+            "right": self._posts.right,
+        }
+        return {name: self._box(track) for name, track in tracks.items() if track.found is not None}
+
+    def _box(self, track: Track) -> Box:
+        width, height = track.right - track.left, track.bottom - track.top
+        if self._upside_down:
+            return self._scan.width - track.right, self._scan.height - track.bottom, width, height
+        return track.left, track.top, width, height

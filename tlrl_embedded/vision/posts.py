@@ -1,69 +1,144 @@
 """Finds the cage's three posts, and tells them apart by their bands."""
 
-import numpy as np
+import math
 
+from tlrl_embedded._core.colour_line import Band, Line
+from tlrl_embedded._core.colour_scan import ColourScan
 from tlrl_embedded.model.markers import POSTS
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection
 from tlrl_embedded.vision.colours import LABELS
-from tlrl_embedded.vision.cylinder import MIN_PIXELS, Cylinder, agrees
-from tlrl_embedded.vision.picture import Band, Picture, patches
+from tlrl_embedded.vision.cylinder import Cylinder, filled
+from tlrl_embedded.vision.lens import Lens
+from tlrl_embedded.vision.track import FAINT, PARTIAL, Track
 
 CODES = [[LABELS[name] for name in code] for code in POSTS]
-BOTH_COLOURS = sum(set(CODES[0]))
+MAGENTA, CYAN = LABELS["magenta"], LABELS["cyan"]
+MIN_CONTRAST = 0.15
+MIN_LIKENESS = 0.55
+"""No band has less than this share of the chroma of another."""
 
 
 class PostFinder:
-    def __init__(self, profile: Profile) -> None:
+    def __init__(self, profile: Profile, scan: ColourScan, lens: Lens) -> None:
         posts = profile.posts
-        self._shape = Cylinder(posts.diameter / 2, posts.height, posts.bottom - profile.camera.elevation)
+        rise = posts.bottom - profile.camera.elevation
+        self._shape = Cylinder(scan, lens, posts.diameter, posts.height, rise)
+        self._scan, self._row, self._column = scan, Line(scan, False), Line(scan, True)
+        self.left, self.middle, self.right = Track(), Track(), Track()
 
-    def find(self, picture: Picture) -> list[Detection | None]:
-        """The left, middle and right post. Only places with one colour above the other are tried."""
-        step = picture.blur + 1
-        seams = np.bitwise_or(picture.labels[:-step], picture.labels[step:]) == BOTH_COLOURS
-        posts: list[Detection | None] = [None] * len(CODES)
-        done: list[int] = []
-        for left, top, width, height in patches(seams.view(np.uint8)):
-            if width < MIN_PIXELS or any(left <= x < left + width for x in done):
-                continue
-            across = Band(0, left, left + width)
-            if found := self._read(picture, across, top + (height + step) // 2):
-                place, post = found
-                done.append(across.middle)
-                rival = posts[place]
-                if rival is None or post.distance < rival.distance:
-                    posts[place] = post
-        return posts
+    def try_run(self) -> None:
+        """Every post has magenta, the rarer colour in a room, so only that is followed up."""
+        scan = self._scan
+        if scan.label != MAGENTA:
+            return
+        x = (scan.first + scan.last + 1) // 2
+        if self.left.covers(x, scan.row) or self.middle.covers(x, scan.row):
+            return
+        if self.right.covers(x, scan.row):
+            return
+        self._row.place(scan.row, 0)
+        across = self._row.band(MAGENTA, x)
+        if across is not None and across.size >= 3:
+            self._column.place(across.middle, across.size)
+            if not self._try_stack(across, False):
+                self._try_stack(across, True)
 
-    def _read(self, picture: Picture, across: Band, y: int) -> tuple[int, Detection] | None:
-        column = picture.column(across.core)
-        bands = column.bands(BOTH_COLOURS, y)[::-1]
+    def _try_stack(self, across: Band, strict: bool) -> bool:
+        """Cyan at either end may be background, so the stack is tried with and without it."""
+        self._column.strict = strict
+        bands = self._stack(self._scan.row)
         if len(bands) < 2:
-            return None
-        # The width is taken high up, where a nearer post stands clear of those behind it.
-        tall = [band for band in bands if 2 * band.size > bands[0].size]
-        high = tall[-1]
-        row = picture.row(high.core)
-        level = row.bands(high.label, across.middle)
-        if not level or not all(picture.filled(band.label, band, level[0]) for band in tall):
-            return None
-        left, right, bottom = row.start(level[0]), row.end(level[0]), column.end(bands[0])
-        if left is None or right is None or bottom is None:
-            return None
-        top = column.start(bands[-1])
-        if top is None and not agrees(across.size, right - left):
-            return None  # With no height to check it against, the width could be that of two posts in line.
-        fix = self._shape.locate(picture, left, right, across.middle, top, bottom)
-        if fix is None:
-            return None
+            return False
+        lowest, highest = bands[0], bands[-1]
+        for start in range(1 + (lowest.label == CYAN)):
+            for trim in range(1 + (highest.label == CYAN)):
+                if 2 <= len(bands) - start - trim <= 3 and self._read(
+                    bands[start : len(bands) - trim], across
+                ):
+                    return True
+        return False
 
-        # Up close the top is out of the frame, and the lowest band's height says how many bands there are.
-        labels = [band.label for band in bands]
-        whole = bands[:-1] if top is None else bands
-        for place, code in enumerate(CODES):
-            expected = self._shape.height * fix.scale / len(code)
-            shown = code[: len(labels)] if top is None else code
-            if labels == shown and all(agrees(band.size + 0.5, expected) for band in whole):
-                return place, fix.detection(picture)
-        return None
+    def _stack(self, y: int) -> list[Band]:
+        """The alternating bands through a magenta pixel, bottom first."""
+        seed = self._column.band(MAGENTA, y)
+        if seed is None:
+            return []
+        bands = [seed]
+        for side in range(-1, 2, 2):
+            band = seed
+            for _ in range(3):
+                beyond = self._column.beside(band, side, MAGENTA + CYAN - band.label)
+                if beyond is None:
+                    break
+                band = beyond
+                bands.insert(0 if side > 0 else len(bands), band)
+        return bands
+
+    def _read(self, bands: list[Band], across: Band) -> bool:
+        row, shape = self._row, self._shape
+        lowest, highest = bands[0], bands[-1]
+        shape.ends(self._column, highest, lowest)
+        level = self._level(bands, across)
+        if level is None:
+            return False
+        left, right, y = row.edge(level, -1), row.edge(level, 1), row.at + 0.5
+        for band in bands:
+            if 2 * band.size > lowest.size and not self._is_paper(band, level):
+                return False
+        whole = shape.sides(left, right, y)
+        if not (whole or self._fit_clipped(left, right, y)):
+            return False
+        track = self._identify(bands)
+        if track is None or not (whole or track.expects(shape.x, shape.distance)):
+            return False
+        found = Detection(shape.x, shape.distance)
+        doubt = shape.misfit + FAINT * self._column.strict if whole else PARTIAL
+        track.offer(found, doubt, level.first, highest.first, level.last + 1, lowest.last + 1)
+        return whole and shape.misfit < FAINT
+
+    def _level(self, bands: list[Band], across: Band) -> Band | None:
+        """The post's width, taken high up, where a nearer post stands clear of those behind it."""
+        whole, high = self._shape.is_whole(), None
+        for band in bands:
+            if band.label == MAGENTA if whole else band.size > self._scan.blur:
+                high = band
+        if high is None:
+            return None
+        self._row.place(high.middle, high.size)
+        level = self._row.band(high.label, across.middle)
+        # With no height to check it against, the width could be that of two posts in line.
+        return level if level is None or whole or abs(level.size - across.size) <= 0.15 * level.size else None
+
+    def _is_paper(self, band: Band, level: Band) -> bool:
+        """A band fills the post's width, and ends on at least one side."""
+        self._row.place(band.middle, band.size)
+        soft = self._row.contrast(level, -1) < MIN_CONTRAST and self._row.contrast(level, 1) < MIN_CONTRAST
+        vivid = band.chroma >= MIN_LIKENESS * level.chroma
+        return vivid and not soft and filled(self._scan, band.label, band, level)
+
+    def _fit_clipped(self, left: float, right: float, y: float) -> bool:
+        if math.isnan(left):
+            return self._shape.one_side(right, y, 1)
+        return math.isnan(right) and self._shape.one_side(left, y, -1)
+
+    def _identify(self, bands: list[Band]) -> Track | None:
+        if self._shows(bands, CODES[0]):
+            return self.left
+        if self._shows(bands, CODES[1]):
+            return self.middle
+        return self.right if self._shows(bands, CODES[2]) else None
+
+    def _shows(self, bands: list[Band], code: list[int]) -> bool:
+        """Up close the top is out of the frame, and the seams' heights say how many bands there are."""
+        if len(bands) > len(code) or (len(bands) < len(code) and self._shape.is_whole()):
+            return False
+        for index in range(len(bands)):
+            band = bands[index]
+            if band.label != code[index]:
+                return False
+            if index:
+                seam = self._column.seam(band, bands[index - 1])
+                if not self._shape.is_at(index / float(len(code)), self._column.at + 0.5, seam):
+                    return False
+        return True

@@ -1,0 +1,38 @@
+cimport cython
+
+from tlrl_embedded._core.colour_scan cimport ColourScan
+
+
+cdef struct Colour:
+    int blue, green, red
+
+
+@cython.final
+cdef class Band:
+    cdef readonly int label, first, last, size, middle, chroma
+
+
+@cython.final
+cdef class Line:
+    cdef ColourScan scan
+    cdef bint upright
+    cdef readonly int at
+    cdef public bint strict
+    cdef object frame  # keeps `origin` alive
+    cdef const unsigned char* origin
+    cdef Py_ssize_t along, spread, channel  # strides in bytes
+    cdef int length
+
+    cpdef void place(self, int at, int room) noexcept
+    cpdef Band band(self, int label, int inside)
+    cpdef Band beside(self, Band band, int side, int label)
+    cpdef double edge(self, Band band, int side) noexcept
+    cpdef double seam(self, Band before, Band after) noexcept
+    cpdef double contrast(self, Band band, int side) noexcept
+    cpdef double change(self, int one, int other) noexcept
+
+    cdef inline Colour colour(self, int i) noexcept
+    cdef inline int label(self, Colour colour) noexcept
+    cdef int reach(self, int label, int i, int side) noexcept
+    cdef int margin(self, Band band) noexcept
+    cdef double crossing(self, int first, int last) noexcept

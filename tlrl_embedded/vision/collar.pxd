@@ -1,0 +1,38 @@
+cimport cython
+from libc cimport math
+
+from tlrl_embedded._core.colour_line cimport Band, Line
+from tlrl_embedded._core.colour_scan cimport ColourScan
+from tlrl_embedded.model.geometry cimport wrap
+from tlrl_embedded.model.values cimport Detection
+from tlrl_embedded.vision.cylinder cimport Cylinder, filled
+from tlrl_embedded.vision.track cimport Track
+
+cdef double QUARTER, SEAM_TOLERANCE, MAX_SPIN, MIN_CONTRAST, SHARP, SEAM_STEP, MIN_LIKENESS, NO_FIT
+
+cdef int _neighbour(int label, int side) noexcept
+
+
+@cython.final
+cdef class CollarFinder:
+    cdef ColourScan _scan
+    cdef Line _row, _column
+    cdef Cylinder _shape
+    cdef readonly Track track
+
+    cpdef void try_run(self)
+    cdef void _try_end(self, int side)
+    @cython.locals(wider=Band)
+    cdef bint _read(self, int x, bint strict)
+    @cython.locals(first=Band, last=Band, start=Band, end=Band, choice=int, best=double)
+    cdef bint _outline(self, Band upright, Band before, Band main, Band after, double doubt)
+    @cython.locals(second=Band, soft=int)
+    cdef bint _stands_out(self, Band upright, Band first, Band main, Band last)
+    cdef bint _solid(self, Band upright, Band band)
+    cdef Band _beside(self, Band upright, Band main, int side)
+    cdef double _fit(self, Band first, Band main, Band last)
+    cdef double _lost(self, double turn)
+    cdef bint _fit_part(self, Band first, Band main, Band last)
+    cdef double _miss(self, double edge, int side, Band first, Band main, Band last)
+    @cython.locals(start=double, end=double, turn=double)
+    cdef double _rotation(self, Band first, Band main, Band last)

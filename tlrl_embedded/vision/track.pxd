@@ -1,0 +1,18 @@
+cimport cython
+
+from tlrl_embedded.model.values cimport Detection
+
+cdef double SURE, MEMORY, MAX_SHIFT, MAX_APPROACH
+
+
+@cython.final
+cdef class Track:
+    cdef readonly Detection found, recent
+    cdef readonly int left, top, right, bottom
+    cdef double _time, _seen, _doubt
+
+    cpdef void advance(self, double time)
+    cpdef bint expects(self, double x, double distance)
+    cpdef bint covers(self, int x, int y)
+    cpdef void offer(self, Detection found, double doubt, int left, int top, int right, int bottom)
+    cdef bint _prefers(self, Detection found, double doubt, Detection rival)

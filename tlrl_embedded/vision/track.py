@@ -1,0 +1,62 @@
+"""What is known of one marker: where it is in this frame, and where it was lately."""
+
+from tlrl_embedded.model.values import Detection
+
+SURE, FAINT, PARTIAL = 0.05, 0.05, 1.0
+"""A reading's doubt is its misfit, plus FAINT if it blends with the background, or PARTIAL if cut short.
+
+A marker is read again from other rows until the doubt is below SURE.
+"""
+MEMORY = 0.25
+"""Seconds for which a marker that was seen is expected near the same place."""
+MAX_SHIFT = 0.2
+"""Image widths."""
+MAX_APPROACH = 0.15
+"""As a share of the distance."""
+
+
+class Track:
+    def __init__(self) -> None:
+        self.found: Detection | None = None
+        self.recent: Detection | None = None
+        self._time = self._seen = 0.0
+        self._doubt = 0.0
+        self.left = self.top = self.right = self.bottom = 0
+
+    def advance(self, time: float) -> None:
+        """A frame that is no later than the last belongs to another scene."""
+        if self.found is not None:
+            self.recent, self._seen = self.found, self._time
+        if not self._time < time <= self._seen + MEMORY:
+            self.recent = None
+        self.found, self._time = None, time
+
+    def expects(self, x: float, distance: float) -> bool:
+        return (
+            self.recent is not None
+            and abs(x - self.recent.x) <= MAX_SHIFT
+            and abs(distance - self.recent.distance) <= MAX_APPROACH * distance
+        )
+
+    def covers(self, x: int, y: int) -> bool:
+        """Whether a pixel is on the marker that has been read for sure in this frame."""
+        if self.found is None or self._doubt >= SURE:
+            return False
+        return self.left <= x < self.right and self.top - 2 <= y < self.bottom + 2
+
+    def offer(self, found: Detection, doubt: float, left: int, top: int, right: int, bottom: int) -> None:
+        if self.found is not None:
+            same = left < self.right and right > self.left and top < self.bottom and bottom > self.top
+            if not (doubt < self._doubt if same else self._prefers(found, doubt, self.found)):
+                return
+        self.found, self._doubt = found, doubt
+        self.left, self.top, self.right, self.bottom = left, top, right, bottom
+
+    def _prefers(self, found: Detection, doubt: float, rival: Detection) -> bool:
+        """Of two markers the whole one wins, then the one that was expected, then the nearer."""
+        if (doubt < PARTIAL) != (self._doubt < PARTIAL):
+            return doubt < PARTIAL
+        expected = self.expects(found.x, found.distance)
+        if expected != self.expects(rival.x, rival.distance):
+            return expected
+        return found.distance < rival.distance
