@@ -45,4 +45,4 @@ class Terminal:
 
 
 def _ask(request: str) -> None:
-    click.prompt(f"{request} Then press Enter", default="", show_default=False, prompt_suffix=".")
+    click.prompt(f"{request} Then press Enter", default="", show_default=False, prompt_suffix=". ")
