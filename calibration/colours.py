@@ -62,7 +62,7 @@ def fit_colours(profile: Profile, marker_frames: Sequence[MatLike], empty_frames
             f"the fitted colours find only {kept} of {found} markers: light the arena evenly, "
             "and take strongly coloured things out of it"
         )
-    if any("agent" in Detector(fitted).detect(frame, 0.0).objects for frame in empty_frames):
+    if any("agent" in marks for marks in _marks(fitted, empty_frames)):
         raise PoorFit("a collar shows in the empty arena: take out the follower, or what looks like it")
     return Fit(changes, _report(fitted.colours, inks, kept, len(marker_frames), len(empty_frames)))
 
@@ -79,23 +79,19 @@ def _seekers(profile: Profile, frames: Sequence[MatLike]) -> Iterator[Profile]:
         yield profile.updated({"colours": values, "camera.upside_down": upside_down}, "the colours")
 
 
-def _marks(profile: Profile, frame: MatLike) -> dict[str, tuple[slice, slice]]:
-    """The rows and columns of each marker. A new detector carries nothing over from an unrelated frame."""
-    frame = frame[::-1, ::-1].copy() if profile.camera.upside_down else frame
-    objects = Detector(profile.updated({"camera.upside_down": False}, "")).detect(frame, 0.0).objects
-    width, marks = frame.shape[1], {}
-    for name, seen in objects.items():
-        for place, x in enumerate((seen.x, seen.left, seen.right)):
-            if x is not None and 0 < x < 1:
-                x = 1 - x if profile.camera.upside_down else x
-                half = 0.03 * profile.camera.focal / seen.distance
-                columns = slice(max(int((x - half) * width), 0), int((x + half) * width))
-                marks[f"{name}{place or ''}"] = slice(None), columns
-    return marks
+def _marks(profile: Profile, frames: Sequence[MatLike]) -> Iterator[dict[str, tuple[slice, slice]]]:
+    """The rows and columns of each marker in each frame. With time standing still, nothing is tracked."""
+    detector = Detector(profile)
+    for frame in frames:
+        detector.detect(frame, 0.0)
+        yield {
+            name: (slice(max(top, 0), top + height), slice(max(left, 0), left + width))
+            for name, (left, top, width, height) in detector.marks.items()
+        }
 
 
 def _count(profile: Profile, frames: Sequence[MatLike]) -> int:
-    return sum(len(_marks(profile, frame)) for frame in frames)
+    return sum(map(len, _marks(profile, frames)))
 
 
 def _balanced(pixels: MatLike, gains: Gains) -> Pixels:
@@ -111,8 +107,8 @@ def _apart(hues: Any, hue: Any) -> Any:
 def _measure(seeker: Profile, frames: Sequence[MatLike]) -> dict[str, Ink]:
     colours = seeker.colours
     samples: dict[str, list[Pixels]] = {name: [] for name in NAMES}
-    for frame in frames:
-        for mark, box in _marks(seeker, frame).items():
+    for frame, marks in zip(frames, _marks(seeker, frames), strict=True):
+        for mark, box in marks.items():
             names = COLLAR if mark == "agent" else POSTS[0]
             pixels = _balanced(frame[box], colours.white_balance)
             pixels = pixels[(pixels[:, 1] > colours.min_saturation) & (pixels[:, 2] > colours.min_value)]
@@ -138,9 +134,9 @@ def _ink(pixels: Pixels, near: float) -> Ink:
 def _background(seeker: Profile, frames: Sequence[MatLike]) -> float:
     """The saturation that all but specks of the empty arena stay under."""
     highest = 0.0
-    for frame in frames:
+    for frame, marks in zip(frames, _marks(seeker, frames), strict=True):
         scenery = np.array(frame)
-        for box in _marks(seeker, frame).values():
+        for box in marks.values():
             scenery[box] = 0
         pixels = _balanced(scenery[::2, ::2], seeker.colours.white_balance)
         saturations = np.where(pixels[:, 2] > Colours().min_value, pixels[:, 1], 0)

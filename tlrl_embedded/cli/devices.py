@@ -1,7 +1,7 @@
 """`tlrl see` and `emulate`."""
 
 import json
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 
 import click
@@ -14,21 +14,25 @@ from tlrl_embedded.model.choices import EMULATED, Where
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @options.robot
 @options.as_json
-def see(sources: tuple[str, ...], robot: Path | None, as_json: bool) -> None:
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    help="Save annotated frames: all to a folder, .avi or .mp4, or the first to a .png or .jpg.",
+)
+def see(sources: tuple[str, ...], robot: Path | None, as_json: bool, out: Path | None) -> None:
     """Show what vision finds, a line for each frame.
 
-    A SOURCE is an image, a video, or a camera's index or device path.
+    A SOURCE is an image, a video, a USB camera's index or device path, or picamera2.
 
     \b
     tlrl see photos/*.jpg
-    tlrl see 0 --robot robot.toml
+    tlrl see 0 --robot robot.toml --out check.avi
     """
     from tlrl_embedded.model.profile_file import load_profile
     from tlrl_embedded.runs import seeing
 
-    profile = load_profile(robot)
-    for source in sources:
-        for report in seeing.see(source, profile):
+    with closing(seeing.see(sources, load_profile(robot), out)) as reports:
+        for report in reports:
             click.echo(json.dumps(report) if as_json else seeing.describe(report))
 
 

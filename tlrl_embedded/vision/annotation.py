@@ -1,0 +1,44 @@
+"""Draws what was found onto a frame."""
+
+import math
+from collections.abc import Mapping
+
+import cv2
+from cv2.typing import MatLike
+
+from tlrl_embedded.model.values import Detection, Sighting
+from tlrl_embedded.vision.detector import Box
+
+MIN_WIDTH = 640
+"""A smaller frame is enlarged, so that the words can be read."""
+CAPTION_HEIGHT = 28
+BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+
+
+def annotated(frame: MatLike, sighting: Sighting, marks: Mapping[str, Box]) -> MatLike:
+    """A copy with a named box round each mark, and a caption underneath."""
+    zoom = math.ceil(MIN_WIDTH / frame.shape[1])
+    picture = cv2.resize(frame, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
+    for name, box in marks.items():
+        left, top, width, height = (zoom * side for side in box)
+        # White on black shows against any background.
+        for colour, thickness in (BLACK, 3), (WHITE, 1):
+            cv2.rectangle(
+                picture, (left - 2, top - 2), (left + width + 1, top + height + 1), colour, thickness
+            )
+        _label(picture, name, left - 4, max(top - 9, 14))
+    picture = cv2.copyMakeBorder(picture, 0, CAPTION_HEIGHT, 0, 0, cv2.BORDER_CONSTANT, value=BLACK)
+    caption = "; ".join(_describe(name, found) for name, found in sighting.objects.items())
+    _label(picture, caption or "nothing seen", 6, picture.shape[0] - 9)
+    return picture
+
+
+def _describe(name: str, found: Detection) -> str:
+    turned = "" if found.rotation is None else f", turned {math.degrees(found.rotation):+.0f} deg"
+    return f"{name} {found.distance:.2f} m{turned}"
+
+
+def _label(picture: MatLike, words: str, left: int, baseline: int) -> None:
+    (width, height), _ = cv2.getTextSize(words, cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)
+    cv2.rectangle(picture, (left, baseline - height - 2), (left + width + 4, baseline + 4), BLACK, cv2.FILLED)
+    cv2.putText(picture, words, (left + 2, baseline), cv2.FONT_HERSHEY_SIMPLEX, 0.5, WHITE, 1, cv2.LINE_AA)
