@@ -166,6 +166,7 @@ def test_an_upside_down_view_of_the_cage_alone_never_blames_the_motors():
     assert not any("reversed" in text or "wrong way" in text for text in found.values())
 
 
+@pytest.mark.filterwarnings("ignore:ros.ir_pins is empty")
 def test_ros_arduino_bridge_is_checked_as_far_as_it_can_be():
     profile = HEALTHY.updated(
         {"board.protocol": "ros_arduino_bridge", "neck.range_deg": 0, "ros.ir_pins": []}, "profile"

@@ -4,7 +4,6 @@ import math
 
 from firmware_bridge.emulators import EmulatedBoard
 from tlrl_embedded.model.profile import Wheel
-from tlrl_embedded.sim import body as mechanics
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.sim.sensors import Sensors
 
@@ -29,16 +28,14 @@ class Wiring:
         """Put the same board in a new scene. Its time and its encoders' counts go on."""
         self._scene = scene
         self._body = scene.world.robot
+        self._body.lifted = self._lifted
         self._sensors = Sensors(scene.world, self._body)
-        self._in_air = [mechanics.Wheel(scene.profile, scene.world.noise) for _ in range(2)]
         self._origin_us, self._ticks_before = self._elapsed_us, self._ticks
         if self._board.servo_us:
             self._body.pose.neck = self._sensors.units.neck_yaw(self._board.servo_us)
 
     def lift(self, up: bool) -> None:
-        self._lifted = up
-        for wheel in self._body.left, self._body.right, *self._in_air:
-            wheel.duty = wheel.speed = 0.0
+        self._lifted = self._body.lifted = up
 
     @property
     def origin(self) -> float:
@@ -53,31 +50,25 @@ class Wiring:
         while self._elapsed_us < deadline_us:
             step = min(STEP_US - self._elapsed_us % STEP_US, deadline_us - self._elapsed_us)
             self._elapsed_us += step
-            self._move(step)
+            self._move()
             self._sense()
             self._board.advance(step)
 
-    def _move(self, microseconds: int) -> None:
+    def _move(self) -> None:
         board, body = self._board, self._body
-        left, right = self._in_air if self._lifted else (body.left, body.right)
-        left_duty, right_duty = board.duty
-        left.duty = self._power(left_duty, self._wheels.left)
-        right.duty = self._power(right_duty, self._wheels.right)
+        left, right = board.duty
+        body.left.duty = self._power(left, self._wheels.left)
+        body.right.duty = self._power(right, self._wheels.right)
         if board.servo_us:
             body.neck_target = self._sensors.units.neck_yaw(board.servo_us)
-        if self._lifted:
-            left.roll(microseconds / 1e6)
-            right.roll(microseconds / 1e6)
         self._scene.wait_until((self._elapsed_us - self._origin_us) / 1e6)
 
     def _sense(self) -> None:
         body, sensors = self._body, self._sensors
         left, right = self._ticks_before
         self._ticks = (
-            left
-            + self._count(sensors.encoder(body.left) + sensors.encoder(self._in_air[0]), self._wheels.left),
-            right
-            + self._count(sensors.encoder(body.right) + sensors.encoder(self._in_air[1]), self._wheels.right),
+            left + self._count(sensors.encoder(body.left), self._wheels.left),
+            right + self._count(sensors.encoder(body.right), self._wheels.right),
         )
         analog = [0 if self._lifted else int(sensors.ir(sensor)) for sensor in range(sensors.ir_count)]
         self._board.set_inputs(*self._ticks, analog, sensors.battery)

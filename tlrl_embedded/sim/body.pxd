@@ -22,6 +22,7 @@ cdef class Body:
     cdef readonly Trail trail
     cdef readonly Wheel left, right
     cdef public double neck_target
+    cdef public bint lifted
     cdef double _track, _neck_range, _neck_speed
 
     cpdef void move(self, double seconds)

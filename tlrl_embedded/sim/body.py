@@ -46,12 +46,14 @@ class Body:
         self.left = Wheel(profile, noise)
         self.right = Wheel(profile, noise)
         self.neck_target = pose.neck
+        self.lifted = False
         self._track = profile.wheels.track
         self._neck_range = DEGREE * profile.neck.range_deg
         self._neck_speed = DEGREE * profile.neck.speed_deg
 
     def move(self, seconds: float) -> None:
         left, right = self.left.roll(seconds), self.right.roll(seconds)
-        self.pose.advance((left + right) / 2, (right - left) / self._track)
+        if not self.lifted:
+            self.pose.advance((left + right) / 2, (right - left) / self._track)
         wanted = clamp(self.neck_target, self._neck_range) - self.pose.neck
         self.pose.neck += clamp(wanted, self._neck_speed * seconds)
