@@ -33,7 +33,7 @@ Pixels = NDArray[np.float32]
 class Ink:
     hue: float
     spread: float
-    """Nine pixels in ten lie within this many degrees of the hue."""
+    """Three pixels in four lie within this many degrees. The rest may be mixtures along the edges."""
     saturation: float
     value: float
 
@@ -127,7 +127,7 @@ def _measure(seeker: Profile, frames: Sequence[MatLike]) -> dict[str, Ink]:
 
 def _ink(pixels: Pixels, near: float) -> Ink:
     hue = (near + np.median(_apart(pixels[:, 0], near))) % 360
-    spread = np.percentile(np.abs(_apart(pixels[:, 0], hue)), 90)
+    spread = np.percentile(np.abs(_apart(pixels[:, 0], hue)), 75)
     return Ink(float(hue), float(spread), *map(float, np.median(pixels[:, 1:], axis=0)))
 
 
