@@ -19,7 +19,8 @@ from tlrl_embedded.vision.detector import Detector
 PROFILE = Profile()
 FOCAL = PROFILE.camera.focal
 FINE = 3
-SAMPLES = 2000
+SAMPLES = {320: 2000, 640: 400}
+"""Frames a row, by their width."""
 
 
 def photographs(folder):
@@ -78,7 +79,7 @@ def expose(scene, random):
 
 
 def shot(photos, width, place, random):
-    """A frame with the collar (`place` None) or a post, 0.15 to 1 m away, and its x, distance and rotation."""
+    """A frame with the collar (`place` None) or a post 0.15 to 1 m away; its x, distance and rotation."""
     marker = PROFILE.collar if place is None else PROFILE.posts
     distance, rotation = random.uniform(0.15, 1), random.uniform(-math.pi, math.pi)
     limit = math.atan(0.485 / FOCAL) - math.asin(marker.diameter / 2 / distance)
@@ -93,7 +94,7 @@ def shot(photos, width, place, random):
 
 
 def score(photos, width, is_post, samples, random, step=0):
-    """A report is false if no such marker is there, or if it is off by its own radius or 20% of its distance."""
+    """A report is false if no such marker is there, or it is off by its radius or 20% of its distance."""
     detector, errors, false = Detector(PROFILE, step), [], 0
     radius = (PROFILE.posts if is_post else PROFILE.collar).diameter / 2
     for sample in range(samples):
@@ -124,11 +125,11 @@ if __name__ == "__main__":
     cv2.setNumThreads(1)
     photos = photographs(sys.argv[1])
     random = np.random.default_rng(int(sys.argv[2]) if sys.argv[2:] else 100)
-    print(f"{SAMPLES} frames a row; errors at the 95th percentile")
-    for width in 320, 640:
+    print("Errors at the 95th percentile")
+    for width, samples in SAMPLES.items():
         for name in "collar", "post":
-            seen, false, pixels, percent, degrees = score(photos, width, name == "post", SAMPLES, random)
+            seen, false, pixels, percent, degrees = score(photos, width, name == "post", samples, random)
             heading = f", heading {degrees:.1f} deg" if name == "collar" else ""
             errors = f"x {pixels:.2f} px, distance {percent:.1f}%{heading}"
             print(f"{width} wide, {name}: seen {seen:.1%}, false {false:.2%}, {errors}")
-        print(f"{width} wide, no marker: false {false_alarms(photos, width, SAMPLES, random):.2%}")
+        print(f"{width} wide, no marker: false {false_alarms(photos, width, samples, random):.2%}")

@@ -92,6 +92,7 @@ if __name__ == "__main__":
         }.items():
             slow, quick, every = microseconds(pipelines, frames)
             print(
-                f"{size[0]}x{size[1]}, {name}: textbook {slow:.0f} us, default {quick:.0f} us ({slow / quick:.1f}x),"
-                f" every pixel {every:.0f} us ({slow / every:.1f}x)"
+                f"{size[0]}x{size[1]}, {name}: textbook {slow:.0f} us, "
+                f"default {quick:.0f} us ({slow / quick:.1f}x), "
+                f"every pixel {every:.0f} us ({slow / every:.1f}x)"
             )

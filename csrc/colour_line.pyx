@@ -13,7 +13,8 @@ from tlrl_embedded._core.colour_scan cimport ColourScan, cell
 # that is what parts green paper from green carpet. The peak fades, since a cylinder is shaded.
 cdef double VIVID = 0.7
 cdef double FADE = 0.06
-# A strict line also ends a band at any step in colour of this share of its chroma, plus these grey levels.
+# Colours are alike within this share of their chroma, plus these grey levels. A strict line ends a band
+# wherever the colour stops being alike.
 cdef double STEP = 0.1
 cdef double NOISE = 5
 
@@ -24,6 +25,10 @@ cdef inline int chroma_of(Colour colour) noexcept:
 
 cdef inline int difference(Colour one, Colour other) noexcept:
     return max(abs(one.blue - other.blue), abs(one.green - other.green), abs(one.red - other.red))
+
+
+cdef inline bint alike(Colour one, Colour other) noexcept:
+    return difference(one, other) <= STEP * chroma_of(one) + NOISE
 
 
 @cython.final
@@ -50,7 +55,7 @@ cdef class Line:
 
     cpdef Band band(self, int label, int inside):
         """The band through pixel `inside`, if that has the label."""
-        if not 0 <= inside < self.length or self.label(self.colour(inside)) != label:
+        if not 0 <= inside < self.length or self.colour(inside).label != label:
             return None
         cdef Band band = Band.__new__(Band)
         band.label = label
@@ -75,17 +80,19 @@ cdef class Line:
 
     cpdef double edge(self, Band band, int side) noexcept:
         """Where the band ends; NaN at the frame's border."""
-        cdef int margin = self.scan.blur, end = self.length - 1, nearest
+        cdef int margin = self.scan.blur, end = self.length - 1, nearest, first, last
         cdef double edge = band.last + 1 if side > 0 else band.first
         if band.last > end - 2 if side > 0 else band.first < 2:
             return NAN
         # A window that is off centre pulls the edge towards its middle, so it is centred and read again.
         for _ in range(2):
             nearest = <int>(edge + 0.5)
+            first, last = max(nearest - 1 - margin, 0), min(nearest + margin, end)
             if side < 0:
-                edge = self.crossing(max(nearest - 1 - margin, 0), min(nearest + margin, max(band.middle, nearest)))
+                last = min(last, max(band.middle, nearest))
             else:
-                edge = self.crossing(max(nearest - 1 - margin, min(band.middle, nearest) - 1), min(nearest + margin, end))
+                first = max(first, min(band.middle, nearest) - 1)
+            edge = self.crossing(first, last)
             if isnan(edge):
                 break
         return edge
@@ -117,29 +124,33 @@ cdef class Line:
         cdef const unsigned char* green = blue + self.channel
         cdef const unsigned char* red = green + self.channel
         cdef Py_ssize_t aside = self.spread
-        if not aside:
-            return Colour(blue[0], green[0], red[0])
+        cdef int b = blue[0], g = green[0], r = red[0]
+        if aside:
+            b = (blue[-aside] + 2 * b + blue[aside]) >> 2
+            g = (green[-aside] + 2 * g + green[aside]) >> 2
+            r = (red[-aside] + 2 * r + red[aside]) >> 2
         return Colour(
-            (blue[-aside] + 2 * blue[0] + blue[aside]) >> 2,
-            (green[-aside] + 2 * green[0] + green[aside]) >> 2,
-            (red[-aside] + 2 * red[0] + red[aside]) >> 2,
+            b * self.scan.gains[2] >> 8,
+            g * self.scan.gains[1] >> 8,
+            r * self.scan.gains[0] >> 8,
+            self.scan.table[cell(b, g, r)],
         )
-
-    cdef inline int label(self, Colour colour) noexcept:
-        return self.scan.table[cell(colour.blue, colour.green, colour.red)]
 
     cdef int reach(self, int label, int i, int side) noexcept:
         """The band's last pixel on that side. One stray pixel does not end it."""
         cdef double recent = 0, keep = 1 - FADE / self.scan.blur
-        cdef int start = i, last = i, length = self.length, chroma
-        cdef Colour colour
-        while 0 <= i < length and (i - last) * side <= 2:
+        cdef int start = i, last = i, chroma, found
+        cdef Colour colour, sure = self.colour(i)
+        while 0 <= i < self.length and (i - last) * side <= 2:
             colour = self.colour(i)
-            chroma = chroma_of(colour)
-            if chroma >= VIVID * recent and self.label(colour) == label and not (
-                self.strict
-                and difference(colour, self.colour(last - side * min(self.scan.blur + 1, (last - start) * side)))
-                > STEP * chroma + NOISE
+            chroma, found = chroma_of(colour), colour.label
+            if found == label:
+                sure = colour
+            elif not found and alike(colour, sure):
+                found = label  # Noise has nudged it just out of its class.
+            if found == label and chroma >= VIVID * recent and (
+                not self.strict
+                or alike(colour, self.colour(last - side * min(self.scan.blur + 1, (last - start) * side)))
             ):
                 last, recent = i, max(<double>chroma, keep * recent)
             i += side
@@ -158,6 +169,7 @@ cdef class Line:
         cdef double contrast = max(blue * blue + green * green + red * red, 1), position = first + 1, share
         for i in range(first + 1, last):
             mixed = self.colour(i)
-            share = (mixed.blue - far.blue) * blue + (mixed.green - far.green) * green + (mixed.red - far.red) * red
+            share = (mixed.blue - far.blue) * blue + (mixed.green - far.green) * green
+            share += (mixed.red - far.red) * red
             position += min(max(share / contrast, 0.0), 1.0)
         return position

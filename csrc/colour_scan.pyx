@@ -16,11 +16,12 @@ cdef enum:
 cdef class ColourScan:
     """Coordinates are those of the frame turned upright."""
 
-    def __init__(self, bytes table not None, bint upside_down):
+    def __init__(self, bytes table not None, white_balance, bint upside_down):
         """`table` labels each of 32 x 32 x 32 blues, greens and reds; 0 is no marker's colour."""
         if len(table) != sizeof(self.table):
             raise ValueError(f"a colour table has {sizeof(self.table)} entries, not {len(table)}")
         memcpy(self.table, <const char*>table, sizeof(self.table))
+        self.gains = [round(256 * gain) for gain in white_balance]
         self.upside_down = upside_down
 
     cpdef void begin(self, frame, int step):

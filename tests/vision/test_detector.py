@@ -1,5 +1,6 @@
 import math
 import os
+import runpy
 from pathlib import Path
 
 import cv2
@@ -7,6 +8,7 @@ import numpy as np
 import pytest
 
 from tlrl_embedded.model.camera_profile import Camera
+from tlrl_embedded.model.marker_profile import Colours
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.sim.renderer import Renderer
 from tlrl_embedded.vision.detector import Detector
@@ -174,3 +176,108 @@ def test_random_blocks_of_marker_colours_never_crash_it():
 def test_a_bad_frame_is_refused(frame):
     with pytest.raises(ValueError, match="a frame"):
         detect(frame, 0)
+
+
+def walk(*frames, gap=1 / 30):
+    """What one detector makes of the last of these frames."""
+    detector = Detector(Profile())
+    return [detector.detect(frame, 1 + gap * tick) for tick, frame in enumerate(frames)][-1].objects
+
+
+def half_hidden(side):
+    """The collar spans columns 129 to 191, and a third of it is covered."""
+    frame = photograph(*collar(0.3, 0, 0.1))
+    frame[:, slice(100, 150) if side == "left" else slice(170, 220)] = 90
+    return frame
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_a_partly_hidden_collar_is_followed(side):
+    agent = walk(photograph(*collar(0.3, 0.02, 0.15)), half_hidden(side))["agent"]
+    assert (agent.x, agent.distance) == pytest.approx((0.5, 0.3), abs=0.004)
+    assert degrees_between(agent.rotation, 0.1) < 3
+
+
+@pytest.mark.parametrize("gap", [0, -0.03, 0.5], ids=["same time", "earlier", "long after"])
+def test_an_unrelated_frame_is_judged_alone(gap):
+    assert walk(photograph(*collar(0.3, 0, 0.1)), half_hidden("left"), gap=gap) == {}
+
+
+def test_a_part_is_not_believed_far_from_the_track():
+    assert walk(photograph(*collar(0.6, 0, 0.1)), half_hidden("left")) == {}
+    assert walk(photograph(*collar(0.3, 0, 2.0)), half_hidden("left")) == {}
+
+
+def test_a_track_does_not_stand_in_for_a_marker_that_has_gone():
+    assert walk(photograph(*collar(0.3, 0, 0.1)), photograph()) == {}
+
+
+@pytest.mark.parametrize("side", [-1, 1])
+def test_clipped_markers_are_followed_to_the_side_of_the_frame(side):
+    def view(left):
+        markers = collar(0.3, side * left, side * 0.5) + post(0.3, side * left, MAGENTA, CYAN, MAGENTA)
+        return photograph(*markers)
+
+    assert walk(view(0.17)) == {}
+    seen = walk(view(0.13), view(0.17))
+    for name in "agent", "cage":
+        assert seen[name].x == pytest.approx(0.5 - FOCAL * side * 0.17 / 0.3, abs=1 / 320)
+        assert seen[name].distance == pytest.approx(0.345, rel=0.02)
+
+
+def test_a_nearer_stranger_does_not_steal_the_track():
+    both = photograph(*collar(0.5, 0.1, 0), *collar(0.3, -0.08, 0))
+    assert walk(both)["agent"].x > 0.5
+    assert walk(photograph(*collar(0.5, 0.1, 0)), both)["agent"].x < 0.5
+
+
+@pytest.mark.parametrize("upside_down", [False, True])
+def test_a_real_lens_reads_as_an_ideal_one(upside_down):
+    distortion = (-0.27, 0.08, 0.01, -0.012, 0.02)
+    camera = Camera(centre_x=0.54, centre_y=0.47, aspect=1.04, distortion=distortion, upside_down=upside_down)
+    ideal = photograph(*collar(0.3, 0.12, 1), *post(0.5, -0.24, MAGENTA, CYAN, MAGENTA), width=640)
+    matrix = np.array([[320 * FOCAL, 0, 0.54 * 320 - 0.5], [0, 332.8 * FOCAL, 0.47 * 240 - 0.5], [0, 0, 1]])
+    pixels = np.mgrid[:320, :240].T.reshape(-1, 1, 2).astype(float)
+    rays = cv2.undistortPoints(pixels, matrix, np.array(distortion)).reshape(240, 320, 2)
+    source = (-1 if upside_down else 1) * 640 * FOCAL * rays + (319.5, 239.5)
+    frame = cv2.remap(ideal, source.astype(np.float32), None, cv2.INTER_LINEAR)
+
+    detector = Detector(Profile(camera=camera))
+    seen = detector.detect(frame, 0).objects
+    assert (seen["agent"].x, seen["cage"].x) == pytest.approx(
+        (0.5 - FOCAL * 0.4, 0.5 + FOCAL * 0.48), abs=0.002
+    )
+    assert (seen["agent"].distance, seen["cage"].distance) == pytest.approx((0.323, 0.555), rel=0.02)
+    assert degrees_between(seen["agent"].rotation, 1 - math.atan(0.4)) < 3
+    left, top, width, height = detector.marks["middle"]
+    assert tuple(frame[top + height // 2, left + width // 2]) == CYAN
+
+
+def test_white_balance_undoes_a_strong_tint():
+    frame = (photograph(*collar(0.3, 0, 0)) * (0.5, 0.55, 1)).astype(np.uint8)
+    assert detect(frame, 0).objects == {}
+    balanced = Profile(colours=Colours(white_balance=(0.55, 1, 1.1)))
+    assert Detector(balanced).detect(frame, 0).objects["agent"].distance == pytest.approx(0.3, rel=0.02)
+
+
+@pytest.mark.parametrize("step", [0, 1])
+def test_a_frame_need_not_be_contiguous(step):
+    frame = photograph(*collar(0.3, 0.05, 1))
+    detector = Detector(Profile(), step)
+    expected = detector.detect(frame, 0)
+    assert "agent" in expected.objects
+    for view in np.asfortranarray(frame), cv2.cvtColor(frame, cv2.COLOR_BGR2RGBA)[..., 2::-1]:
+        assert detector.detect(view, 0) == expected
+
+
+@pytest.mark.skipif("TLRL_PUBLIC_DATA" not in os.environ, reason="TLRL_PUBLIC_DATA is not set")
+@pytest.mark.parametrize("is_post", [False, True])
+def test_markers_are_read_over_photographs_in_poor_light(is_post):
+    """A small sample of the benchmark, with bounds widened to suit."""
+    clutter = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "vision_clutter.py"))
+    photos = clutter["photographs"](Path(os.environ["TLRL_PUBLIC_DATA"], "clutter"))
+    seen, false, pixels, _, degrees = clutter["score"](photos, 320, is_post, 100, np.random.default_rng(7))
+    assert seen >= 0.95
+    assert false <= 0.02
+    assert pixels < 1.3
+    assert degrees < 8

@@ -4,7 +4,8 @@ from tlrl_embedded._core.colour_scan cimport ColourScan
 
 
 cdef struct Colour:
-    int blue, green, red
+    int blue, green, red  # white balanced
+    int label
 
 
 @cython.final
@@ -32,7 +33,6 @@ cdef class Line:
     cpdef double change(self, int one, int other) noexcept
 
     cdef inline Colour colour(self, int i) noexcept
-    cdef inline int label(self, Colour colour) noexcept
     cdef int reach(self, int label, int i, int side) noexcept
     cdef int margin(self, Band band) noexcept
     cdef double crossing(self, int first, int last) noexcept

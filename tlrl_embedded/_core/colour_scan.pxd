@@ -4,6 +4,7 @@ cimport cython
 @cython.final
 cdef class ColourScan:
     cdef unsigned char table[32768]
+    cdef int gains[3]  # red, green and blue, in 256ths
     cdef bint upside_down
     cdef object frame  # keeps `origin` alive
     cdef const unsigned char* origin

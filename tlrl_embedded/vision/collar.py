@@ -19,7 +19,7 @@ MIN_CONTRAST, SHARP = 0.12, 0.35
 """Paper ends sharply; a highlight or a patch of carpet fades out."""
 SEAM_STEP = 0.4
 """Where carpet drifts from green to yellow, the colour barely changes."""
-MIN_LIKENESS = 0.45
+MIN_LIKENESS, SMALL_LIKENESS = 0.45, 0.55
 """Two papers in the same light have chromas within this ratio."""
 NO_FIT = 1e9
 
@@ -81,17 +81,17 @@ class CollarFinder:
         shape.ends(column, upright, upright)
         wider = before if before.size > after.size else after
         if wider.size <= seed.size:
-            return self._outline(upright, before, main, after, FAINT if strict else 0.0)
+            return self._outline(upright, before, main, after, strict)
         # The widest band gives the best height, but its ends may be lost against the background.
         if seed.size <= scan.blur:
             return False
         if wider is before:
-            found = self._outline(upright, self._beside(upright, wider, -1), wider, seed, FAINT)
+            found = self._outline(upright, self._beside(upright, wider, -1), wider, seed, True)
         else:
-            found = self._outline(upright, seed, wider, self._beside(upright, wider, 1), FAINT)
-        return found or self._outline(upright, before, main, after, FAINT)
+            found = self._outline(upright, seed, wider, self._beside(upright, wider, 1), True)
+        return found or self._outline(upright, before, main, after, True)
 
-    def _outline(self, upright: Band, before: Band, main: Band, after: Band, doubt: float) -> bool:
+    def _outline(self, upright: Band, before: Band, main: Band, after: Band, faint: bool) -> bool:
         # A neighbour may be background of the right hue, so the outline is tried with and without each.
         first, last, best = main, main, NO_FIT
         for choice in range(3):
@@ -101,10 +101,13 @@ class CollarFinder:
                 if misfit < best:
                     first, last, best = start, end, misfit
         if best < NO_FIT:
-            doubt += self._fit(first, main, last)
+            doubt = faint * FAINT + self._fit(first, main, last)
         elif self._fit_part(before, main, after):
             first, last, doubt = before, after, PARTIAL
         else:
+            return False
+        # Clutter mimics a small collar most easily, so that must not be faint.
+        if faint and self._shape.is_small():
             return False
         if not self._stands_out(upright, first, main, last):
             return False
@@ -113,17 +116,30 @@ class CollarFinder:
         return best < FAINT
 
     def _stands_out(self, upright: Band, first: Band, main: Band, last: Band) -> bool:
-        """Paper has sharp seams and edges. Clutter mimics a small collar most easily, so that needs them all."""
+        """Paper has sharp seams and edges. A small collar must show them all."""
         row, column = self._row, self._column
         second = last if first is main or (last is not main and last.size > first.size) else first
         if row.contrast(main, 1 if second is last else -1) < SHARP:
             return False
-        soft = (row.contrast(first, -1) < SHARP) + (row.contrast(last, 1) < SHARP)
+        unlike = min(main.chroma, second.chroma) < SMALL_LIKENESS * max(main.chroma, second.chroma)
+        soft = unlike + (row.contrast(first, -1) < SHARP) + (row.contrast(last, 1) < SHARP)
         column.place(main.middle, main.size)
         soft += (column.contrast(upright, -1) < SHARP) + (column.contrast(upright, 1) < SHARP)
         column.place(second.middle, 0)
         soft += (column.contrast(upright, -1) < SHARP) + (column.contrast(upright, 1) < SHARP)
-        return soft <= (0 if self._shape.is_small() else 3)
+        if not self._shape.is_small():
+            return soft <= 3
+        return (
+            soft == 0
+            and self._ends_at(upright.first, -1, main, second)
+            and self._ends_at(upright.last, 1, main, second)
+        )
+
+    def _ends_at(self, y: int, side: int, main: Band, second: Band) -> bool:
+        """Whether the second band gets as far as the main one's rim, and that goes no further."""
+        scan = self._scan
+        reaches = scan.label_at(second.middle, y - side * (scan.blur // 2)) == second.label
+        return reaches and scan.label_at(main.middle, y + side * (scan.blur + 1)) != main.label
 
     def _beside(self, upright: Band, main: Band, side: int) -> Band:
         """The next quadrant on that side, or else `main`."""
@@ -154,10 +170,10 @@ class CollarFinder:
     def _lost(self, turn: float) -> float:
         if abs(turn) < (QUARTER - SEAM_TOLERANCE) / 2:
             return float("nan")
-        return max(self._shape.beyond(turn) - 0.25 * self._scan.blur, 0.0)
+        return max(self._shape.beyond(turn) - 0.15 * self._scan.blur, 0.0)
 
     def _fit_part(self, first: Band, main: Band, last: Band) -> bool:
-        """Either edge of a partly hidden collar may be the true one. The right guess leaves it turned as it was."""
+        """Either edge of a partly hidden collar may be true. The right guess leaves it turned as it was."""
         left, right, y = self._row.edge(first, -1), self._row.edge(last, 1), self._row.at + 0.5
         left_miss, right_miss = (
             self._miss(left, -1, first, main, last),

@@ -1,5 +1,7 @@
 """Which marker colour a pixel shows."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
@@ -10,6 +12,7 @@ LABELS = {name: label for label, name in enumerate(dict.fromkeys(sum(POSTS, COLL
 """The collar's colours are 1 to 4, in order. Any other pixel is 0."""
 
 
+@lru_cache(maxsize=4)
 def colour_table(colours: Colours) -> bytes:
     """The label of each of 32 x 32 x 32 blues, greens and reds."""
     levels = (8 * np.arange(32) + 3.5) / 255

@@ -8,7 +8,7 @@ from tlrl_embedded.vision.lens cimport Lens
 
 cdef double MIN_WIDTH, MIN_HEIGHT, SMALL, SIZE_TOLERANCE, TILT_TOLERANCE
 
-@cython.locals(reach_x=int, reach_y=int, hits=int, down=int, across=int, x=int)
+@cython.locals(reach_x=int, reach_y=int, flaws=int, found=int, down=int, across=int, x=int)
 cpdef bint filled(ColourScan scan, int label, Band rows, Band columns)
 
 

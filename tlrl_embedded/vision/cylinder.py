@@ -8,7 +8,7 @@ from tlrl_embedded.model.geometry import clamp, image_x, length
 from tlrl_embedded.vision.lens import Lens
 
 MIN_WIDTH, MIN_HEIGHT, SMALL = 2.0, 2.9, 4.5
-"""In multiples of the scan's `blur`. Nothing narrower or shorter is taken for a marker."""
+"""In multiples of the scan's `blur`. Less is no marker, and a small one needs more proof."""
 SIZE_TOLERANCE = 0.12
 TILT_TOLERANCE = 0.1
 """Radians by which the camera may be off level."""
@@ -17,12 +17,13 @@ TILT_TOLERANCE = 0.1
 def filled(scan: ColourScan, label: int, rows: Band, columns: Band) -> bool:
     """Whether the label fills the rectangle, but for a border where blur and perspective round it."""
     reach_x, reach_y = (columns.size - 2) // 3, (rows.size - 1) // 4
-    hits = 0
+    flaws = 0
     for down in range(-1, 2):
         for across in range(-2, 3):
             x = columns.middle + across * max(reach_x, 0) // 2
-            hits += scan.label_at(x, rows.middle + down * reach_y) == label
-    return hits >= 13
+            found = scan.label_at(x, rows.middle + down * reach_y)
+            flaws += 0 if found == label else 2 if found else 1
+    return flaws <= 5
 
 
 class Cylinder:

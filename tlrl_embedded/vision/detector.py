@@ -22,7 +22,9 @@ class Detector:
     def __init__(self, profile: Profile, step: int = 0) -> None:
         """The search reads every `step`th row and column; by default 80 columns, whatever the width."""
         self._step, self._upside_down = step, profile.camera.upside_down
-        self._scan = ColourScan(colour_table(profile.colours), self._upside_down)
+        self._scan = ColourScan(
+            colour_table(profile.colours), profile.colours.white_balance, self._upside_down
+        )
         self._lens = Lens(profile.camera)
         self._collar = CollarFinder(profile, self._scan, self._lens)
         self._posts = PostFinder(profile, self._scan, self._lens)
@@ -39,6 +41,9 @@ class Detector:
         while scan.next_run():
             collar.try_run()
             posts.try_run()
+        posts.left.contest(posts.middle)
+        posts.right.contest(posts.middle)
+        posts.left.contest(posts.right)
 
         objects = {}
         if collar.track.found is not None:

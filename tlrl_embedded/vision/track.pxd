@@ -16,3 +16,4 @@ cdef class Track:
     cpdef bint covers(self, int x, int y)
     cpdef void offer(self, Detection found, double doubt, int left, int top, int right, int bottom)
     cdef bint _prefers(self, Detection found, double doubt, Detection rival)
+    cpdef void contest(self, Track other)

@@ -60,3 +60,18 @@ class Track:
         if expected != self.expects(rival.x, rival.distance):
             return expected
         return found.distance < rival.distance
+
+    def contest(self, other: "Track") -> None:
+        """Two markers cannot be in one place: the more doubtful reading goes."""
+        x, y = (self.left + self.right) // 2, self.top
+        if (
+            self.found is not None
+            and other.found is not None
+            and other.left <= x < other.right
+            and y < other.bottom
+            and self.bottom > other.top
+        ):
+            if self._doubt < other._doubt:
+                other.found = None
+            else:
+                self.found = None
