@@ -12,6 +12,7 @@ import numpy as np
 
 from calibration.colours import fit_colours
 from calibration.fit import PoorFit
+from calibration.person import SIDES
 from calibration.profile_update import current_profile, update_profile
 from calibration.steps import STEPS, run_step
 from tlrl_embedded.model.profile import Profile
@@ -80,15 +81,19 @@ class PersonWithRuler:
 
     def lift(self):
         self._workshop.lift(True)
+        self._lifted_at = {side: getattr(self._workshop.world.robot, side).travel for side in SIDES}
 
     def saw_turning(self, side):
-        turned = self._workshop.clock._in_air[side == "right"].travel
+        turned = getattr(self._workshop.world.robot, side).travel - self._lifted_at[side]
         return "still" if abs(turned) < 0.01 else "forward" if turned > 0 else "backward"
 
     def place_collar(self, distance, bearing_deg):
         heading = math.radians(90 - bearing_deg + self._error(0, 0.4))
         x, y = self._error(0, 0.002, 2)
-        self._put(Pose(0.0, -distance, heading, 0.0), Pose(x, y, self._random.uniform(-3, 3), 0.0))
+        self._put(
+            Pose(0.0, -distance / 2, heading, 0.0),
+            Pose(x, y + distance / 2, self._random.uniform(-3, 3), 0.0),
+        )
 
     def show_markers(self):
         """As `tlrl-calibrate colours` asks: the follower facing the camera, facing away, and gone."""
@@ -159,7 +164,7 @@ def successes(found, truth, tint, seed, episodes):
         return int(sum(rows[:, 2].sum() for rows in batches))
 
 
-def main(first=100, robots=20, episodes=10):
+def main(first=200, robots=20, episodes=10):
     print("seed", *(f"{name:>11}" for name in LIMITS), "  successes")
     table, wins = [], []
     for seed in range(first, first + robots):

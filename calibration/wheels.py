@@ -24,6 +24,7 @@ LEAST_TURN = 2 * DEGREE
 LONGEST_SWING = 2.0
 START_DELAY = 0.0025
 """The board starts a wheel at its next control step, half of one later on average, but stops it at once."""
+MAX_IDLE_TRAVEL = 0.002
 RUN = 0.5
 MAX_SCATTER = 0.08
 
@@ -96,7 +97,13 @@ def _swings(robot: Station, profile: Profile, side: Side, speed: float) -> list[
         way = math.copysign(1, spot.bearing)
         # In whole ticks, the board's own steps neither lengthen a swing nor cut it short.
         seconds = TICK * math.ceil(min((abs(spot.bearing) + edge) / rate, LONGEST_SWING) / TICK)
-        travel = robot.pulse(*one_wheel(side, way * leftward * speed), seconds)[SIDES.index(side)]
+        left, right = robot.pulse(*one_wheel(side, way * leftward * speed), seconds)
+        travel, idle = (left, right) if side == "left" else (right, left)
+        if abs(idle) > MAX_IDLE_TRAVEL:
+            raise PoorFit(
+                "the wheel that should stand still turned, as it does when the stop reflex acts: "
+                "move the robot farther from walls and cables, and run `tlrl-calibrate ir` first"
+            )
         spots = spot, (spot := robot.look())
         before, after = (math.atan2(d * math.sin(b) - pivot, d * math.cos(b)) for b, d in spots)
         turn = way * (before - after)

@@ -8,6 +8,7 @@ from calibration.infrared import fit_curve
 from calibration.profile_update import current_profile, update_profile
 from calibration.steps import run_step
 from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.runs.predictor_training import train_predictor
 from tlrl_embedded.runs.workshop import VirtualWorkshop
 
@@ -81,6 +82,14 @@ def test_a_wrong_answer_about_a_wheel_is_caught_on_the_floor(path):
     with robot_with({}) as (workshop, person):
         person.saw_turning = lambda side: "backward"
         with pytest.raises(PoorFit, match="wrong way"):
+            run_step("wheels", workshop, person, path)
+
+
+def test_swings_that_the_stop_reflex_bends_are_refused(path):
+    with robot_with({}) as (workshop, person):
+        by_the_wall = Pose(0.0, -0.53, 1.57, 0.0), Pose(0.0, 0.0, 0.0, 0.0)
+        person.place_collar = lambda *_: (workshop.lift(False), workshop.place(*by_the_wall))
+        with pytest.raises(PoorFit, match="farther from walls"):
             run_step("wheels", workshop, person, path)
 
 
