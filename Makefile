@@ -6,13 +6,20 @@ SIDECARS := $(shell find tlrl_embedded -name '*.pxd')
 COMPILED := $(SIDECARS) $(wildcard $(SIDECARS:.pxd=.py)) \
 	$(shell find csrc firmware_bridge -name '*.pyx' -o -name '*.pxd' -o -name '*.[ch]')
 
-.PHONY: demo test test-arm lint build
+.PHONY: demo test test-oldest test-arm lint build
 
 demo: build
 	$(BIN)/tlrl demo
 
 test: build
 	$(BIN)/pytest -q
+
+# What handles images, on the oldest OpenCV and the NumPy 1.x that picamera2 needs.
+test-oldest: build
+	$(BIN)/pip install --quiet --disable-pip-version-check --upgrade --target build/oldest \
+		"opencv-python-headless==4.10.*" "numpy<2"
+	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/pytest -q tests/vision tests/sim tests/calibration \
+		tests/cli/test_devices.py tests/cli/test_own_code.py
 
 test-arm: build
 	.ci/arm

@@ -50,11 +50,7 @@ def objects_seen(profile, tint):
         ((0.7, 0.7, 1.3), False),
         ((1.3, 1.3, 0.7), True),
         ((1.3, 0.7, 1.3), False),
-        pytest.param(
-            (1.3, 0.7, 0.7),
-            True,
-            marks=pytest.mark.xfail(reason="the detector compares the posts' chromas before white balance"),
-        ),
+        ((1.3, 0.7, 0.7), True),
     ],
 )
 def test_a_tint_is_undone_before_the_way_up_is_known(tint, upside_down):
