@@ -1,6 +1,5 @@
 """The `tlrl-calibrate` command. Subcommands import their work when they run, so that --help is quick."""
 
-import signal
 from pathlib import Path
 
 import click
@@ -9,7 +8,7 @@ from calibration.cli.camera import camera, profile_to_update
 from calibration.cli.colours import colours
 from calibration.cli.markers import markers
 from tlrl_embedded import __version__
-from tlrl_embedded.cli.main import _Commands
+from tlrl_embedded.cli.exits import Commands, unwind_on_kill
 
 
 def _run(step: str, path: Path) -> None:
@@ -62,7 +61,7 @@ def everything(context: click.Context, robot: Path) -> None:
 
 
 @click.group(
-    cls=_Commands,
+    cls=Commands,
     commands=[markers, camera, colours, neck, ir, wheels, predictor, everything],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
@@ -75,7 +74,5 @@ def calibrate() -> None:
 
 
 def main() -> None:
-    # A kill or a dropped SSH session unwinds like Ctrl-C, and so stops the motors.
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        signal.signal(number, signal.default_int_handler)
+    unwind_on_kill()
     calibrate()

@@ -38,6 +38,7 @@ class RosRobot:
         self._clock = clock
         self._pins = Pins(_analog_pins(profile), _servo(profile))
         self._units = Units(profile)
+        self._sensors = [Units(profile, sensor) for sensor in range(len(profile.ir.angles_deg))]
         self._speed_step = 1 / (profile.wheels.ticks_per_metre * FRAME_SECONDS)
         self._limits = Limits(_capped(profile, self._speed_step))
         self._left_ticks = self._right_ticks = 0
@@ -64,14 +65,13 @@ class RosRobot:
         self._right_ticks += difference(sample.right, self._counted.right)
         self._counted = sample
         profile, units = self._profile, self._units
-        sensors = len(profile.ir.angles_deg)
-        unwired = (profile.ir.reach,) * sensors
+        ir = tuple(map(Units.ir_distance, self._sensors, sample.analog))
         return Reading(
             time=self._board.sampled_at,
             left=self._left_ticks / units.ticks_per_metre,
             right=self._right_ticks / units.ticks_per_metre,
             neck=self._yaw(sample.servo_degrees),
-            ir=tuple(map(units.ir_distance, sample.analog[:sensors])) if profile.ros.ir_pins else unwired,
+            ir=ir if profile.ros.ir_pins else (profile.ir.reach,) * len(self._sensors),
             beacon=(),
             battery=math.nan
             if profile.ros.battery_pin is None
