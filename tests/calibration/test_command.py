@@ -1,6 +1,11 @@
+from contextlib import nullcontext
+from types import SimpleNamespace
+
 import pytest
 from click.testing import CliRunner
 
+from benchmarks.calibrate import LIMITS, PersonWithRuler, errors, faulty_robot
+from calibration.cli.colours import FRAMES, STALE_FRAMES
 from calibration.cli.main import calibrate
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.profile_file import load_profile
@@ -34,3 +39,22 @@ def test_a_profile_that_could_not_be_saved_is_refused_before_any_measuring(run):
     result = run("all", "--robot", "missing/robot.toml", keys="")
     assert result.exit_code == 2
     assert "missing is not a folder" in result.output
+
+
+def test_all_walks_through_every_step_and_keeps_the_users_comments(tmp_path, monkeypatch):
+    truth, tint = faulty_robot(2)
+    path = tmp_path / "robot.toml"
+    path.write_text("# Our second robot\n")
+    with workshop.VirtualWorkshop(truth, tint, 2) as virtual:
+        person = PersonWithRuler(virtual, 2)
+        shown = (frames[0] for frames in person.show_markers() for _ in range(STALE_FRAMES + FRAMES))
+        stream = SimpleNamespace(lock=dict, read=lambda: next(shown))
+        monkeypatch.setattr("tlrl_embedded.vision.sources.Stream", lambda *_: nullcontext(stream))
+        monkeypatch.setattr("calibration.cli.terminal.Terminal", lambda: person)
+        monkeypatch.setattr(workshop, "RealWorkshop", lambda _: nullcontext(virtual))
+        result = CliRunner().invoke(calibrate, ["all", "--robot", str(path)], input="\n" * 3)
+    assert result.exit_code == 0, result.output
+    assert path.read_text().startswith("# Our second robot\n")
+    found = load_profile(path)
+    assert {name: error for name, error in errors(found, truth).items() if error > LIMITS[name]} == {}
+    assert found.predictor.weights
