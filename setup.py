@@ -1,6 +1,7 @@
 """Declares the extensions; everything else is in pyproject.toml."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy
@@ -31,18 +32,26 @@ typed_python = [
     if pxd.with_suffix(".py").exists()
 ]
 
+# Cython's own support code, which would otherwise be half of every extension and of the build's time.
+shared = extension("tlrl_embedded._core._shared")
+
 host_firmware = extension(
     "firmware_bridge.emulators.virtual_board",
     Path("firmware_bridge/emulators/virtual_board.pyx"),
     *sorted(FIRMWARE.glob("*.c")),
 )
 
+translate = partial(
+    cythonize,
+    build_dir="build/cython",
+    include_path=[".", "csrc"],
+    compiler_directives={"language_level": 3, "annotation_typing": False, "infer_types": True},
+)
+
 setup(
-    ext_modules=cythonize(
-        [*kernels, *typed_python, host_firmware],
-        build_dir="build/cython",
-        include_path=[".", "csrc"],
-        compiler_directives={"language_level": 3, "annotation_typing": False, "infer_types": True},
-    ),
+    ext_modules=[
+        *translate([shared, *kernels, *typed_python], shared_utility_qualified_name=shared.name),
+        *translate([host_firmware]),  # The bridge is usable alone, so it shares nothing.
+    ],
     options={"build_ext": {"parallel": os.cpu_count()}},
 )
