@@ -12,13 +12,13 @@ demo: build
 	$(BIN)/tlrl demo
 
 test: build
-	$(BIN)/pytest -q
+	$(BIN)/pytest -q -n auto --maxprocesses 4
 
 # What handles images, on the oldest OpenCV and the NumPy 1.x that picamera2 needs.
 test-oldest: build
 	$(BIN)/pip install --quiet --disable-pip-version-check --upgrade --target build/oldest \
 		"opencv-python-headless==4.10.*" "numpy<2"
-	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/pytest -q tests/vision tests/sim tests/calibration \
+	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/pytest -q -n 2 tests/vision tests/sim tests/calibration \
 		tests/cli/test_devices.py tests/cli/test_own_code.py
 
 test-arm: build
