@@ -18,8 +18,8 @@ class Circling(Scene):
 
 class KeepPace(Task):
     axes = (
-        Axis("distance", 0.1, 0.5, bins=8, unseen=UNSEEN),
-        Axis("leaving", -0.09, 0.09, bins=3, unseen=UNSEEN),
+        Axis("distance", 0.1, 0.5, bins=8, unseen=UNSEEN, unit="m"),
+        Axis("leaving", -0.09, 0.09, bins=3, unseen=UNSEEN, unit="m/s"),
     )
     layers = (Layer(["distance"]), Layer(["distance", "leaving"]))
     actions = ("toward", "away", "wait")

@@ -6,10 +6,10 @@ from tlrl_embedded import __version__
 from tlrl_embedded.cli.devices import emulate, see
 from tlrl_embedded.cli.doctor import doctor
 from tlrl_embedded.cli.exits import Commands, unwind_on_kill
+from tlrl_embedded.cli.explain import explain
 from tlrl_embedded.cli.flash import flash
 from tlrl_embedded.cli.learn import demo, run, train
 from tlrl_embedded.cli.reproduce import reproduce
-from tlrl_embedded.cli.study import explain
 
 
 @click.group(

@@ -17,7 +17,7 @@ class Axis:
     """One number of an observation, cut into equal bins. Values outside the range fall in the edge bins.
 
     A value equal to `unseen` gets a bin of its own. A `discrete` axis holds labels, one on the lower edge
-    of each bin, so automatic layers never merge its bins.
+    of each bin, so automatic layers never merge its bins. The `unit` is for people who read rules.
     """
 
     name: str
@@ -26,11 +26,14 @@ class Axis:
     bins: int
     unseen: float | None = None
     discrete: bool = False
+    unit: str = ""
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not self.name:
             raise ValueError(f"an axis's name must be a non-empty string, not {self.name!r}")
         label = f"axis {self.name!r}"
+        if not isinstance(self.unit, str):
+            raise ValueError(f"{label}: unit must be a string, not {self.unit!r}")
         vars(self).update(
             low=real(f"{label}: low", self.low),
             high=real(f"{label}: high", self.high),

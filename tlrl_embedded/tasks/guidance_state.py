@@ -12,21 +12,21 @@ from tlrl_embedded.tasks.primitives import MIRRORED_PRIMITIVES
 UNSEEN = -1.0
 
 STATIC_AXES = (
-    Axis("neck", -1, 1, bins=5),
-    Axis("agent_x", 0, 1, bins=1, unseen=UNSEEN),
+    Axis("neck", -1, 1, bins=5, unit="of range"),
+    Axis("agent_x", 0, 1, bins=1, unseen=UNSEEN, unit="of image"),
     Axis("agent_cos", 0, 1, bins=2, unseen=UNSEEN),
     Axis("agent_sin", 0, 1, bins=2, unseen=UNSEEN),
-    Axis("cage_x", 0, 1, bins=3, unseen=UNSEEN),
-    Axis("cage_left", 0, 1, bins=1, unseen=UNSEEN),
-    Axis("cage_right", 0, 1, bins=1, unseen=UNSEEN),
+    Axis("cage_x", 0, 1, bins=3, unseen=UNSEEN, unit="of image"),
+    Axis("cage_left", 0, 1, bins=1, unseen=UNSEEN, unit="of image"),
+    Axis("cage_right", 0, 1, bins=1, unseen=UNSEEN, unit="of image"),
 )
 MOTION_AXES = (
-    Axis("moved_x", -0.09, 0.09, bins=3, unseen=UNSEEN),
+    Axis("moved_x", -0.09, 0.09, bins=3, unseen=UNSEEN, unit="of image"),
     Axis("moved_cos", -0.3, 0.3, bins=3, unseen=UNSEEN),
     Axis("moved_sin", -0.3, 0.3, bins=3, unseen=UNSEEN),
 )
-DISTANCE_AXIS = Axis("distance", 0.1, 0.7, bins=3, unseen=UNSEEN)
-SIDE_AXIS = Axis("cage_side", 0.25, 0.75, bins=12, unseen=UNSEEN)
+DISTANCE_AXIS = Axis("distance", 0.1, 0.7, bins=3, unseen=UNSEEN, unit="m")
+SIDE_AXIS = Axis("cage_side", 0.25, 0.75, bins=12, unseen=UNSEEN, unit="turns")
 AXES = (*STATIC_AXES, DISTANCE_AXIS, *MOTION_AXES, SIDE_AXIS)
 SEEN_AXES = tuple(axis.name for axis in (*STATIC_AXES[1:], DISTANCE_AXIS))
 LAYERS = (
