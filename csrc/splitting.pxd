@@ -1,0 +1,105 @@
+# C4.5's measures of a test. Information is in bits times weight until it is stored in a Split.
+
+from libc.math cimport fmax, fmin, log2
+from libc.stdint cimport int32_t
+from libc.string cimport memset
+
+from tree cimport Node, Tree
+
+
+cdef struct Split:
+    double gain  # 0 if the attribute offers no test
+    double ratio
+    double threshold
+    bint possible
+
+
+cdef struct Splitter:
+    Tree* tree  # its `totals` are those of the node in question
+    double min_leaf
+    const double* logs  # n * log2(n) for whole n
+    double log_count
+    double* passed  # per class
+    double* terms  # per class
+
+
+cdef inline double n_log_n(const Splitter* splitter, double n) noexcept nogil:
+    if n < splitter.log_count and <int32_t>n == n and n >= 0:
+        return splitter.logs[<int32_t>n]
+    return n * log2(n) if n > 0 else 0
+
+
+cdef inline bint exceeds(double a, double b) noexcept nogil:
+    """By more than rounding could, so that the first of equals wins."""
+    return a - b > 1e-6
+
+
+cdef inline double class_terms(const Splitter* splitter, const double* totals) noexcept nogil:
+    cdef double terms = 0
+    cdef int32_t label
+    for label in range(splitter.tree.classes):
+        terms += n_log_n(splitter, totals[label])
+    return terms
+
+
+cdef inline Split numeric_split(
+    Splitter* splitter, const Node* node, const double* column, const int32_t* order
+) noexcept nogil:
+    """The cut with the most gain, less the bits that it takes to say which cut it is."""
+    cdef Tree* tree = splitter.tree
+    cdef double total = node.weight
+    cdef double least = fmax(splitter.min_leaf, fmin(0.1 * total / tree.classes, 25)) - 1e-6
+    cdef double terms = 0, below = 0, best = 0, best_below = 0, gain, term, value, following
+    cdef int32_t i, row, label, cuts = 0, best_at = -1
+    for label in range(tree.classes):
+        splitter.passed[label] = 0
+        splitter.terms[label] = n_log_n(splitter, tree.totals[label])
+        terms += splitter.terms[label]
+    cdef double before = n_log_n(splitter, total) - terms, margin = 1e-6 * total
+    following = column[order[node.start]]
+    for i in range(node.start, node.stop - 1):
+        row, value, following = order[i], following, column[order[i + 1]]
+        label = tree.labels[row]
+        below += tree.weights[row]
+        splitter.passed[label] += tree.weights[row]
+        term = n_log_n(splitter, splitter.passed[label])
+        term += n_log_n(splitter, tree.totals[label] - splitter.passed[label])
+        terms += term - splitter.terms[label]
+        splitter.terms[label] = term
+        if value < following and below >= least and total - below >= least:
+            cuts += 1
+            gain = before + terms - n_log_n(splitter, below) - n_log_n(splitter, total - below)
+            if gain > best + margin:
+                best, best_at, best_below = gain, i, below
+    if best_at < 0 or best - log2(cuts) <= margin:
+        return Split(0, 0, 0, False)
+    best -= log2(cuts)
+    value, following = column[order[best_at]], column[order[best_at + 1]]
+    # A hair past the middle, so that rounding cannot hide a value of the table that lies just there.
+    cdef double middle = value * 0.4999999 + following * 0.5000001
+    term = n_log_n(splitter, total) - n_log_n(splitter, best_below) - n_log_n(splitter, total - best_below)
+    return Split(best / total, best / term, middle if value <= middle < following else value, True)
+
+
+cdef inline Split nominal_split(
+    Splitter* splitter, const Node* node, const double* column, const int32_t* order
+) noexcept nogil:
+    """A branch for each category, of which two must hold `min_leaf`."""
+    cdef Tree* tree = splitter.tree
+    cdef double spread = n_log_n(splitter, node.weight), weight = 0
+    cdef double gain = spread - class_terms(splitter, tree.totals)
+    cdef int32_t i, row, large = 0
+    memset(splitter.passed, 0, tree.classes * sizeof(double))
+    for i in range(node.start, node.stop):
+        row = order[i]
+        weight += tree.weights[row]
+        splitter.passed[tree.labels[row]] += tree.weights[row]
+        if i + 1 == node.stop or column[order[i + 1]] != column[row]:
+            gain -= n_log_n(splitter, weight) - class_terms(splitter, splitter.passed)
+            spread -= n_log_n(splitter, weight)
+            large += not exceeds(splitter.min_leaf, weight)
+            weight = 0
+            memset(splitter.passed, 0, tree.classes * sizeof(double))
+    if large < 2 or not exceeds(gain, 0):
+        return Split(0, 0, 0, large >= 2)
+    return Split(gain / node.weight, gain / spread, 0, True)
