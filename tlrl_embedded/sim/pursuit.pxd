@@ -4,7 +4,6 @@ from libc.stdint cimport int32_t
 from tlrl_embedded._core.world cimport NativeWorld, uniform
 
 
-@cython.final
 cdef class PursuitWorld(NativeWorld):
     cdef readonly int32_t size, hunters, targets, turn, steps, captured
     cdef int32_t _pieces, _placed, _max_steps
