@@ -1,5 +1,6 @@
 """A policy: one seed's learner, with all that running or resuming it needs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
@@ -65,6 +66,11 @@ class Policy:
         except (KeyError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is damaged: {error}") from error
 
+    @property
+    def axes(self) -> Sequence[Axis] | None:
+        """Those that it was fitted to, if it was fitted at all."""
+        return None if self.learner is None else self.learner.axes
+
     def fixed_agent(self, environment: Environment) -> FixedAgent:
         """How it acts when it is not learning."""
         if self.learner is not None:
@@ -76,8 +82,8 @@ class Policy:
     def check_task(self, environment: Environment) -> None:
         if self.actions != tuple(environment.actions):
             raise ValueError(f"the policy's actions {self.actions} are not the task's {environment.actions}")
-        if self.learner is not None:
-            ours, theirs = ([_meaning(axis) for axis in x.axes] for x in (self.learner, environment))
+        if self.axes is not None:
+            ours, theirs = ([_meaning(axis) for axis in axes] for axes in (self.axes, environment.axes))
             if ours != theirs:
                 raise ValueError(
                     f"the policy's axes ({', '.join(ours)}) are not the task's ({', '.join(theirs)})"
@@ -85,7 +91,7 @@ class Policy:
 
     def check_settings(self, config: Config) -> None:
         """Refuses those under which the learner would misread its observations."""
-        if self.learner is None:
+        if self.axes is None:
             return
         if self.config.gym and config.gym and self.config.gym.ranges != config.gym.ranges:
             raise ValueError("a policy keeps the gym.ranges that it was trained with; train a new one")
