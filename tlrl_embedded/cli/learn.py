@@ -69,7 +69,7 @@ def train(
     faults: dict[str, float],
     **given: Any,
 ) -> None:
-    """Learn TASK: `guidance`, `capture`, `gym:ID`, or your own `file.py:Class`.
+    """Learn TASK: `guidance`, `capture`, `pursuit`, `gym:ID`, or your own `file.py:Class`.
 
     Writes policy.npz, episodes.csv, config.toml and curve.png. Ctrl-C keeps what was learned.
 
@@ -84,6 +84,7 @@ def train(
     from tlrl_embedded.runs.config import Config
     from tlrl_embedded.runs.folder import RunFolder
     from tlrl_embedded.runs.policy import Policy
+    from tlrl_embedded.runs.rule_policy import holds_rules
 
     folder = RunFolder(out)
     if resume and (source or overwrite):
@@ -94,6 +95,8 @@ def train(
         saved = folder.load()
         policies = starting.resume(saved, starting.configure(saved[0].config, given, robot, settings), folder)
     elif source:
+        if holds_rules(source):
+            raise ValueError(f"{source} holds rules, which cannot learn; start --from a policy.npz")
         policy = Policy.load(source)
         config = starting.configure(starting.carried_over(policy), given, robot, settings)
         policies = starting.start_from(policy, config)
@@ -130,23 +133,18 @@ def run(
 ) -> None:
     """Act by POLICY without learning, and report how it did.
 
+    POLICY is a policy.npz, or the JSON rules from `tlrl explain --rules`.
     Without --robot it uses the profile that the policy was trained with.
 
     \b
     tlrl run runs/desk/policy.npz --on virtual --episodes 20
     """
     from tlrl_embedded.cli.attending import attended
-    from tlrl_embedded.runs.evaluation import evaluate
-    from tlrl_embedded.runs.policy import Policy
-    from tlrl_embedded.runs.starting import carried_over, configure
-    from tlrl_embedded.runs.task_names import DEFAULT_EPISODES, kind_of
+    from tlrl_embedded.runs.evaluation import configure_run, evaluate
+    from tlrl_embedded.runs.rule_policy import load_policy
 
-    loaded = Policy.load(policy)
-    if given["episodes"] is None:
-        given["episodes"] = DEFAULT_EPISODES[kind_of(loaded.config.task)].run
-    config = configure(carried_over(loaded), given, robot, settings)
-    if config.tuning.for_learner() != loaded.config.tuning.for_learner():
-        raise ValueError("`tlrl run` does not learn, so the learner's settings cannot be --set")
+    loaded = load_policy(policy)
+    config = configure_run(loaded, given, robot, settings)
     with attended(f"Running on {config.on}", config, rearm, wheels_up, faults) as conditions:
         summary = evaluate(loaded, config, conditions)
     if as_json:

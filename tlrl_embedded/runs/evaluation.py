@@ -1,5 +1,7 @@
 """Runs a policy without learning."""
 
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +12,8 @@ from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.conditions import USUAL, Conditions
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.starting import carried_over, configure
+from tlrl_embedded.runs.task_names import DEFAULT_EPISODES, kind_of
 
 # Not the training stream: whatever the seed, a policy is judged on episodes that it has not met.
 EVALUATION_STREAM = 1
@@ -21,6 +25,17 @@ class Summary(NamedTuple):
     mean_steps: float
     mean_reward: float
     health: dict[str, Any]
+
+
+def configure_run(
+    policy: Policy, options: Mapping[str, Any], robot: Path | None, settings: Mapping[str, Any]
+) -> Config:
+    if options.get("episodes") is None:
+        options = {**options, "episodes": DEFAULT_EPISODES[kind_of(policy.config.task)].run}
+    config = configure(carried_over(policy), options, robot, settings)
+    if config.tuning.for_learner() != policy.config.tuning.for_learner():
+        raise ValueError("`tlrl run` does not learn, so the learner's settings cannot be --set")
+    return config
 
 
 def evaluate(policy: Policy, config: Config, conditions: Conditions = USUAL) -> Summary:

@@ -1,0 +1,120 @@
+"""Distils a policy into rules by DAgger: the rules drive, and the policy says what it would have done."""
+
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tlrl_embedded.learning.episodes import Environment, Observation
+from tlrl_embedded.learning.fixed import FixedAgent
+from tlrl_embedded.learning.learner import Learner
+from tlrl_embedded.rules.covering import learn_rules
+from tlrl_embedded.rules.rule_list import RuleList
+from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
+
+Choose = Callable[[Observation], int]
+
+# Rules are fitted on one stream of episodes and chosen on another. Neither is the one that they are judged on.
+FITTING_STREAM, CHOOSING_STREAM = 2, 3
+ROUNDS, FINALISTS = 5, 3
+STATES_A_ROUND = 2000
+MAX_KEPT_STATES = 100_000
+GAP_CAP = 3.0
+"""In mean gaps between the best action and the others, so that no few states outweigh the rest."""
+IMITATION = 0.3
+"""The merit of the policy's own action, beyond its value."""
+
+
+class Trial(NamedTuple):
+    success_rate: float
+    mean_steps: float
+    agreement: float
+    """The share of decisions in which the policy would have done the same."""
+    states: NDArray[np.float64]
+    """An even sample of those met."""
+
+
+class Distiller:
+    def __init__(self, environment: Environment, choose: Choose, learner: Learner | None, seed: int) -> None:
+        self._environment, self._choose, self._learner, self._seed = environment, choose, learner, seed
+        self._random = np.random.default_rng([FITTING_STREAM, seed])
+
+    def distil(self, most_rules: int, episodes: int, progress: Callable[[int, int], None]) -> RuleList:
+        """Each round, and each finalist's test, takes `episodes`."""
+        environment, total = self._environment, (ROUNDS + 1 + 2 * FINALISTS) * episodes
+        progress(0, total)
+        trial = self._play(self._choose, FITTING_STREAM, range(episodes))
+        states, merits, candidates = [], [], []
+        for round_ in range(1, ROUNDS + 1):
+            progress(round_ * episodes, total)
+            sample = self._random.permutation(trial.states)[:STATES_A_ROUND]
+            states.append(sample.astype(np.float32))
+            merits.append(self._merits(sample))
+            rules = learn_rules(
+                environment.axes,
+                environment.actions,
+                np.concatenate(states),
+                np.concatenate(merits),
+                most_rules,
+                self._telling_axes(),
+            )
+            trial = self._play(rules.act, FITTING_STREAM, range(round_ * episodes, (round_ + 1) * episodes))
+            candidates.append((trial.success_rate, trial.agreement, rules))
+        finalists = sorted(candidates, key=lambda candidate: candidate[:2])[-FINALISTS:]
+        scores = []
+        for done, (success_rate, _, rules) in enumerate(finalists):
+            progress((ROUNDS + 1 + 2 * done) * episodes, total)
+            trial = self._play(rules.act, CHOOSING_STREAM, range(2 * episodes))
+            scores.append((success_rate + 2 * trial.success_rate, trial.agreement))
+        progress(total, total)
+        return finalists[scores.index(max(scores))][2]
+
+    def judge(self, rules: RuleList, episodes: int) -> Trial:
+        """On the episodes of `tlrl run`."""
+        return self._play(rules.act, EVALUATION_STREAM, range(episodes))
+
+    def _play(self, choose: Choose, stream: int, episodes: range) -> Trial:
+        kept: list[Observation] = []
+        met, stride = 0, 1
+
+        def recording(observation: Observation) -> int:
+            nonlocal met, stride
+            if met % stride == 0:
+                kept.append(tuple(observation))
+                if len(kept) > MAX_KEPT_STATES:
+                    # An odd stride cannot fall into step with an episode of even length.
+                    kept[:], stride = kept[::3], stride * 3
+            met += 1
+            return choose(observation)
+
+        rows = self._environment.play_many(FixedAgent(recording), stream, self._seed, episodes)
+        self._environment.raise_if_halted()
+        agreement = np.mean([self._would_do(state, choose(state)) for state in kept])
+        steps, _, success_rate, _ = rows.mean(axis=0).tolist()
+        return Trial(success_rate, steps, float(agreement), np.array(kept))
+
+    def _would_do(self, state: Observation, action: int) -> bool:
+        """A learner breaks ties at random, so any of its best actions counts."""
+        if self._learner is None:
+            return self._choose(state) == action
+        values = self._learner.values(state).tolist()
+        return bool(values[action] == max(values))
+
+    def _merits(self, states: NDArray[np.float64]) -> NDArray[np.float32]:
+        """A mistake costs more where the policy's values say that it matters."""
+        if self._learner is None:
+            chosen = np.array([self._choose(state) for state in states.tolist()])
+            return (chosen[:, None] == np.arange(len(self._environment.actions))).astype(np.float32)
+        values = np.array([self._learner.values(state) for state in states])
+        gaps = values.max(axis=1, keepdims=True) - values
+        merits = IMITATION * (gaps == 0) - np.minimum(gaps / (gaps.mean() or 1), GAP_CAP)
+        return np.asarray(merits, np.float32)
+
+    def _telling_axes(self) -> Sequence[int]:
+        """An axis that is in none of the learner's layers cannot explain it."""
+        axes = self._environment.axes
+        if self._learner is None:
+            return range(len(axes))
+        used = {name for layer in self._learner.layers for name in layer.axis_names}
+        return [index for index, axis in enumerate(axes) if axis.name in used]

@@ -1,0 +1,73 @@
+"""Turns a saved policy into rules, judges them, and writes them as JSON, text and C."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from tlrl_embedded.model.files import write_atomically
+from tlrl_embedded.rules.c_header import as_c_header
+from tlrl_embedded.rules.rule_list import RuleList
+from tlrl_embedded.rules.wording import as_text
+from tlrl_embedded.runs.catalogue import open_environment
+from tlrl_embedded.runs.distilling import Distiller
+from tlrl_embedded.runs.evaluation import configure_run, evaluate
+from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.rule_policy import RulePolicy
+from tlrl_embedded.runs.watcher import Watcher
+
+
+class Report(NamedTuple):
+    episodes: int
+    agreement: float
+    success_rate: float
+    policy_success_rate: float
+    mean_steps: float
+    policy_mean_steps: float
+
+
+def distil(
+    path: Path, most_rules: int, options: Mapping[str, Any], watcher: Watcher
+) -> tuple[RulePolicy, Report]:
+    """Always in the simulator. `options` may hold the task, the seed, and the episodes to judge on."""
+    policy = Policy.load(path)
+    if policy.config.method == "random":
+        raise ValueError("a random policy follows no rules")
+    config = configure_run(policy, {**options, "on": "sim"}, None, {})
+    a_round = configure_run(policy, {"task": options.get("task")}, None, {}).episodes
+    with open_environment(config, policy.predictor) as environment:
+        policy.check_task(environment)
+        distiller = Distiller(
+            environment, policy.fixed_agent(environment).choose, policy.learner, config.seed
+        )
+        rules = distiller.distil(most_rules, a_round, lambda done, total: watcher.progress(done, total, None))
+        ours = distiller.judge(rules, config.episodes)
+    theirs = evaluate(policy, config)
+    return (
+        RulePolicy(config, 0, policy.actions, policy.predictor, None, rules=rules),
+        Report(
+            config.episodes,
+            ours.agreement,
+            ours.success_rate,
+            theirs.success_rate,
+            ours.mean_steps,
+            theirs.mean_steps,
+        ),
+    )
+
+
+def save(policy: RulePolicy, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    write_atomically(path, policy.document().as_json().encode())
+    export(policy.rules, path)
+
+
+def export(rules: RuleList, path: Path) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    text, header = exports_of(path)
+    write_atomically(text, as_text(rules).encode())
+    write_atomically(header, as_c_header(rules).encode())
+
+
+def exports_of(path: Path) -> tuple[Path, Path]:
+    """The text and the C header that go with a JSON file."""
+    return path.with_suffix(".txt"), path.with_suffix(".h")

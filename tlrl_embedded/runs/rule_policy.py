@@ -1,0 +1,63 @@
+"""Rules as a policy: their file carries all that running them needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from tlrl_embedded.learning.episodes import Environment
+from tlrl_embedded.learning.fixed import FixedAgent
+from tlrl_embedded.learning.predictor import Predictor
+from tlrl_embedded.learning.spaces import Axis
+from tlrl_embedded.rules.document import Document
+from tlrl_embedded.rules.rule_list import RuleList
+from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.policy import Policy
+
+# The command line alone says where and for how long rules run.
+_NOT_STORED = {"task", "method", "on", "episodes", "seed", "seeds"}
+
+
+@dataclass(kw_only=True)
+class RulePolicy(Policy):
+    rules: RuleList
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        document = Document.read(path)
+        try:
+            rules = document.rule_list()
+            for key in sorted(_NOT_STORED & document.settings.keys()):
+                raise ValueError(f"settings cannot hold {key!r}")
+            config = Config.parse({**document.settings, "task": document.task}, "task and settings")
+            predictor = None if config.robot is None else Predictor(document.predictor or [])
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}") from error
+        return cls(config, 0, tuple(rules.actions), predictor, None, rules=rules)
+
+    def document(self) -> Document:
+        settings = self.config.model_dump(mode="json", exclude=_NOT_STORED, exclude_none=True)
+        settings["tuning"] = self.config.tuning.model_dump(include={"time_limit"}, exclude_none=True)
+        predictor = self.predictor and self.predictor.weights
+        return Document.of(self.rules, task=self.config.task, settings=settings, predictor=predictor)
+
+    @property
+    def axes(self) -> Sequence[Axis]:
+        return self.rules.axes
+
+    def fixed_agent(self, environment: Environment) -> FixedAgent:
+        return FixedAgent(self.rules.act)
+
+    def check_task(self, environment: Environment) -> None:
+        super().check_task(environment)
+        for ours, theirs in zip(self.axes, environment.axes, strict=True):
+            if ours.unit and ours.unit != theirs.unit:
+                raise ValueError(f"the rules have {ours.name} in {ours.unit!r}, the task in {theirs.unit!r}")
+
+
+def holds_rules(path: Path) -> bool:
+    return path.suffix.lower() == ".json"
+
+
+def load_policy(path: Path) -> Policy:
+    return RulePolicy.read(path) if holds_rules(path) else Policy.load(path)
