@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from tlrl_embedded.learning.fixed import RandomAgent
 from tlrl_embedded.learning.spaces import Axis, Layer
 from tlrl_embedded.learning.symmetry import Symmetry
+from tlrl_embedded.learning.team import Team
 from tlrl_embedded.model.errors import RobotError
 
 Observation = Sequence[float]
@@ -29,6 +30,10 @@ class Agent(Protocol):
     def abandon(self) -> None: ...
 
 
+Player = Agent | Team
+"""A Team plays pursuit, and an Agent any other task."""
+
+
 class Episode(Protocol):
     def start(self) -> Observation: ...
     def step(self, action: int) -> Outcome: ...
@@ -43,6 +48,13 @@ class Result(NamedTuple):
     reward: float
     success: bool
     seconds: float
+
+
+def native_key(stream: int, seed: int, episodes: range) -> int:
+    """Seeds a native loop, which adds each episode's number to it."""
+    if episodes.step != 1:
+        raise ValueError(f"episodes must follow one another, but {episodes} skips some")
+    return int(np.random.SeedSequence([stream, seed]).generate_state(1, np.uint64)[0])
 
 
 class Environment(ABC):
@@ -74,8 +86,9 @@ class Environment(ABC):
     def script(self, observation: Observation) -> int:
         """The hand-written policy's action."""
 
-    def play_many(self, agent: Agent, stream: int, seed: int, episodes: range) -> NDArray[np.float64]:
+    def play_many(self, agent: Player, stream: int, seed: int, episodes: range) -> NDArray[np.float64]:
         """A Result's row for each episode. Each has its own random numbers, so batching changes nothing."""
+        assert not isinstance(agent, Team)
         results = [self.play(agent, np.random.default_rng([stream, seed, number])) for number in episodes]
         return np.array(results, dtype=float).reshape(-1, len(Result._fields))
 

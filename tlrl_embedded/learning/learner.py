@@ -14,6 +14,7 @@ from tlrl_embedded._core.learner import CoreLearner
 from tlrl_embedded._core.sarsa import SarsaKernel
 from tlrl_embedded.learning.archive import Archive, read_archive, write_archive
 from tlrl_embedded.learning.checks import real, several, whole
+from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.learning.layout import Layout
 from tlrl_embedded.learning.spaces import Axis, Layer
 from tlrl_embedded.learning.sparse import pack_table, unpack_table
@@ -94,6 +95,11 @@ class Learner(CoreLearner):
         return self._settings["optimism"]
 
     @property
+    def tuning(self) -> dict[str, float]:
+        """The value of each of SETTINGS."""
+        return {name: getattr(self, name) for name in self.SETTINGS}
+
+    @property
     def tables(self) -> tuple[NDArray[np.float64], ...]:
         """A live, read-only view of each layer, with the shape (tilings, *bins, actions)."""
         entries = np.frombuffer(self._entries.data.toreadonly())
@@ -108,6 +114,10 @@ class Learner(CoreLearner):
         tilings = np.array([layer.tilings for layer in self._layers])
         means: NDArray[np.float64] = np.add.reduceat(by_mesh, tilings.cumsum() - tilings) / tilings[:, None]
         return means
+
+    def frozen(self) -> FixedAgent:
+        """An agent that acts greedily by these same tables, and learns nothing."""
+        return FixedAgent(self.act)
 
     def copy(self, seed: int | None = None, **settings: float) -> "Learner":
         """A learner that knows the same. It may have another seed, and other SETTINGS."""

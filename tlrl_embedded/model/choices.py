@@ -2,10 +2,14 @@
 
 from typing import Literal, get_args
 
-Method = Literal["efficient", "two-layer", "sarsa1", "sarsa2", "random", "scripted"]
+AgentMethod = Literal["efficient", "two-layer", "sarsa1", "sarsa2", "random", "scripted"]
+TeamMethod = Literal["efficient", "hmrl", "hmrl-no-atfield", "hmrl-rules", "random", "scripted"]
+Method = Literal[AgentMethod, TeamMethod]
 Where = Literal["sim", "virtual", "avr", "bench", "hardware"]
 
 METHODS: tuple[str, ...] = get_args(Method)
+AGENT_METHODS: tuple[str, ...] = get_args(AgentMethod)
+TEAM_METHODS: tuple[str, ...] = get_args(TeamMethod)
 PLACES: tuple[str, ...] = get_args(Where)
 REAL_MOTORS: tuple[Where, ...] = ("bench", "hardware")
 EMULATED: tuple[Where, ...] = ("virtual", "avr")

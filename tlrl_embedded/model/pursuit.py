@@ -30,6 +30,9 @@ class PursuitSettings(Settings):
     """One for each target. Unless given, the first is worth 100 and the others nothing."""
     max_steps: int = Field(default=10_000, ge=1, le=1_000_000)
 
+    forgetting: float | None = Field(default=None, gt=0, le=1)
+    """What is left of a capture's credit one step earlier. Unless given, the method's own."""
+    distance_discount: float = Field(default=1.3, ge=1, le=10)
     sidestep: bool | None = None
     """Whether a blocked move gives way to a random one. Unless given, only when rules choose the moves."""
     atfield: Literal["at-capture", "each-step", "on-reward"] = "at-capture"
@@ -52,6 +55,11 @@ class PursuitSettings(Settings):
         if self.near > self.far:
             raise ValueError(f"near ({self.near:g}) cannot be more than far ({self.far:g})")
         return self
+
+    @property
+    def board(self) -> tuple[int, int, int]:
+        """What decides the shape of a team's tables."""
+        return self.size, self.hunters, self.targets
 
     @property
     def target_rewards(self) -> tuple[float, ...]:

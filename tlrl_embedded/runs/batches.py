@@ -7,14 +7,19 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from tlrl_embedded.learning.episodes import Agent, Environment
+from tlrl_embedded.learning.episodes import Environment, Player
 
 BATCH_SECONDS = 0.02
 GROWTH = 8
 
 
 def play_in_batches(
-    environment: Environment, agent: Agent, stream: int, seed: int, episodes: range, seconds: float = math.inf
+    environment: Environment,
+    agent: Player,
+    stream: int,
+    seed: int,
+    episodes: range,
+    seconds: float = math.inf,
 ) -> Iterator[NDArray[np.float64]]:
     """No batch begins after `seconds`. A native loop's batches grow to last BATCH_SECONDS.
 

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from tlrl_embedded.learning.episodes import Agent, Environment, Observation, Outcome
+from tlrl_embedded.learning.episodes import Environment, Observation, Outcome, Player, native_key
 from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.spaces import Axis, Layer
@@ -77,18 +77,16 @@ class CaptureEnvironment(Environment):
         """The paper's Reference 1."""
         return self._nearest_move(observation[0])
 
-    def play_many(self, agent: Agent, stream: int, seed: int, episodes: range) -> NDArray[np.float64]:
+    def play_many(self, agent: Player, stream: int, seed: int, episodes: range) -> NDArray[np.float64]:
         learner = agent if isinstance(agent, Learner) else _greedy_learner(agent)
         if learner is None:
             return super().play_many(agent, stream, seed, episodes)
-        if episodes.step != 1:
-            raise ValueError(f"episodes must follow one another, but {episodes} skips some")
-        key = int(np.random.SeedSequence([stream, seed]).generate_state(1, np.uint64)[0])
+        key = native_key(stream, seed, episodes)
         # A world for each call, so that threads can share the environment.
         return learner._play(self.new_world(), key, episodes.start, len(episodes), learning=learner is agent)
 
 
-def _greedy_learner(agent: Agent) -> Learner | None:
+def _greedy_learner(agent: Player) -> Learner | None:
     """The learner in a `FixedAgent(learner.act)`."""
     choose = agent.choose if type(agent) is FixedAgent else None
     owner = getattr(choose, "__self__", None)

@@ -1,17 +1,22 @@
-"""Turns a run's task name into an open Environment."""
+"""Turns a run's task name into an open Environment, and makes what learns in it."""
 
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
 
 from tlrl_embedded.learning.episodes import Environment
+from tlrl_embedded.learning.learner import Learner
+from tlrl_embedded.learning.methods import new_learner
 from tlrl_embedded.learning.predictor import Predictor
+from tlrl_embedded.learning.team import Team
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends import open_backend
 from tlrl_embedded.runs.capture import CaptureEnvironment
 from tlrl_embedded.runs.conditions import USUAL, Conditions
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.predictor_training import train_predictor
+from tlrl_embedded.runs.pursuit import PursuitEnvironment
+from tlrl_embedded.runs.pursuit_teams import new_team
 from tlrl_embedded.runs.robot_environment import RobotEnvironment
 from tlrl_embedded.runs.task_names import GYM
 from tlrl_embedded.runs.user_code import blaming, file_of
@@ -28,12 +33,22 @@ def new_predictor(config: Config, seed: int) -> Predictor | None:
     return None if config.robot is None else train_predictor(config.robot, seed)
 
 
+def new_trainee(config: Config, environment: Environment, seed: int) -> Learner | Team | None:
+    """Pursuit has a team even when nothing is learned, since its hunters keep their places between trials."""
+    tuning = config.tuning.for_learner()
+    if isinstance(environment, PursuitEnvironment):
+        return new_team(config.method, environment, seed, tuning)
+    return new_learner(config.method, environment, seed, tuning) if config.learns else None
+
+
 def open_environment(
     config: Config, predictor: Predictor | None, conditions: Conditions = USUAL
 ) -> AbstractContextManager[Environment]:
     """Runs any code that the config names, so a policy's config must pass through `configure` first."""
     if config.capture is not None:
         return nullcontext(CaptureEnvironment(config.capture))
+    if config.pursuit is not None:
+        return nullcontext(PursuitEnvironment(config.pursuit))
     if config.gym is not None:
         if find_spec("gymnasium") is None:
             raise ValueError(f"{config.task} needs Gymnasium: pip install 'tlrl-embedded[gym]'")

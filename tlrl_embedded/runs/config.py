@@ -5,8 +5,9 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from tlrl_embedded.model.choices import DEFAULT_METHOD, Method, Where
+from tlrl_embedded.model.choices import AGENT_METHODS, DEFAULT_METHOD, TEAM_METHODS, Method, Where
 from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.pursuit import PursuitSettings
 from tlrl_embedded.model.settings import Settings
 from tlrl_embedded.runs.capture import CaptureSettings
 from tlrl_embedded.runs.gym_settings import GymSettings
@@ -15,7 +16,13 @@ from tlrl_embedded.runs.task_names import DEFAULT_EPISODES, kind_of
 MAX_SEEDS = 1000
 MAX_EPISODES = 10_000_000
 # The field of Config that holds each kind of task's settings.
-_GROUPS = {"guidance": "robot", "file.py:Class": "robot", "capture": "capture", "gym:ID": "gym"}
+_GROUPS = {
+    "guidance": "robot",
+    "file.py:Class": "robot",
+    "capture": "capture",
+    "pursuit": "pursuit",
+    "gym:ID": "gym",
+}
 
 
 class Tuning(Settings):
@@ -45,6 +52,7 @@ class Config(Settings):
     tuning: Tuning = Tuning()
     robot: Profile | None = None
     capture: CaptureSettings | None = None
+    pursuit: PursuitSettings | None = None
     gym: GymSettings | None = None
     """Of these groups a task has its own, and no other."""
 
@@ -70,6 +78,9 @@ class Config(Settings):
             raise ValueError(f"{self.task} has no robot, so it cannot run --on {self.on}")
         if self.robot is None and self.tuning.time_limit is not None:
             raise ValueError(f"{self.task} has no robot, and so no time_limit")
+        methods = AGENT_METHODS if self.pursuit is None else TEAM_METHODS
+        if self.method not in methods:
+            raise ValueError(f"{self.task} has no method {self.method}; choose from {', '.join(methods)}")
         return self
 
     @property

@@ -14,6 +14,7 @@ from tlrl_embedded.learning.fixed import FixedAgent, RandomAgent
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.learning.spaces import Axis
+from tlrl_embedded.learning.team import Team
 from tlrl_embedded.runs.config import Config
 
 # The state vector is in shares of these, so a policy misreads a robot on which they differ.
@@ -28,8 +29,8 @@ class Policy:
     actions: tuple[str, ...]
     predictor: Predictor | None
     """None for the tasks that have no robot."""
-    learner: Learner | None
-    """None for the methods that do not learn."""
+    learner: Learner | Team | None
+    """A Team for pursuit. Otherwise None for the methods that do not learn."""
     history: NDArray[np.float64] = field(default_factory=lambda: np.empty((0, len(Result._fields))))
     """A Result for each episode so far."""
 
@@ -60,7 +61,7 @@ class Policy:
                 int(about["seed"]),
                 tuple(about["actions"]),
                 None if config.robot is None else Predictor(about["predictor"]),
-                Learner.from_archive(archive) if config.learns else None,
+                _restored(archive, config),
                 archive.arrays["history"].astype(float).reshape(-1, len(Result._fields)),
             )
         except (KeyError, TypeError, ValueError) as error:
@@ -71,10 +72,10 @@ class Policy:
         """Those that it was fitted to, if it was fitted at all."""
         return None if self.learner is None else self.learner.axes
 
-    def fixed_agent(self, environment: Environment) -> FixedAgent:
+    def fixed_agent(self, environment: Environment) -> FixedAgent | Team:
         """How it acts when it is not learning."""
         if self.learner is not None:
-            return FixedAgent(self.learner.act)
+            return self.learner.frozen()
         if self.config.method == "scripted":
             return FixedAgent(environment.script)
         return RandomAgent(len(self.actions))
@@ -93,6 +94,8 @@ class Policy:
         """Refuses those under which the learner would misread its observations."""
         if self.axes is None:
             return
+        if isinstance(self.learner, Team) and config.pursuit:
+            self.learner.check_board(config.pursuit)
         if self.config.gym and config.gym and self.config.gym.ranges != config.gym.ranges:
             raise ValueError("a policy keeps the gym.ranges that it was trained with; train a new one")
         if (
@@ -110,6 +113,12 @@ class Policy:
                     f"the policy was trained with {group}.{key} = {ours:g} and this robot has {theirs:g}; "
                     "train a new one with this robot's profile"
                 )
+
+
+def _restored(archive: Archive, config: Config) -> Learner | Team | None:
+    if config.pursuit is not None:
+        return Team.from_archive(archive, config.method, config.pursuit, config.tuning.for_learner())
+    return Learner.from_archive(archive) if config.learns else None
 
 
 def _meaning(axis: Axis) -> str:

@@ -9,12 +9,13 @@ import numpy as np
 
 from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.learning.learner import Learner
-from tlrl_embedded.learning.methods import new_learner
+from tlrl_embedded.learning.team import Team
+from tlrl_embedded.learning.team_layers import table_sizes
 from tlrl_embedded.model.choices import REAL_MOTORS
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.profile_file import load_profile
-from tlrl_embedded.runs.catalogue import new_predictor, open_environment
-from tlrl_embedded.runs.config import Config, Tuning
+from tlrl_embedded.runs.catalogue import new_predictor, new_trainee, open_environment
+from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.folder import RunFolder
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.task_names import names_code, same_task
@@ -52,13 +53,13 @@ def carried_over(policy: Policy) -> Config:
 
 def start_anew(config: Config) -> list[Policy]:
     _check_tuning(config)
+    _check_memory(config)
     policies = []
-    settings = config.tuning.for_learner()
     for seed in config.seed_range:
         predictor = new_predictor(config, seed)
         with open_environment(config.model_copy(update={"on": "sim"}), predictor) as environment:
-            learner = new_learner(config.method, environment, seed, settings) if config.learns else None
-            if seed == config.seed and config.on not in REAL_MOTORS:
+            learner = new_trainee(config, environment, seed)
+            if seed == config.seed and config.on not in REAL_MOTORS and not environment.releases_gil:
                 _try_a_step(environment, config)
             config = _resolved(config, environment, learner)
             policies.append(Policy(config, seed, tuple(environment.actions), predictor, learner))
@@ -67,10 +68,11 @@ def start_anew(config: Config) -> list[Policy]:
 
 def start_from(source: Policy, config: Config) -> list[Policy]:
     """A new run whose learners begin with the source's tables."""
-    if source.learner is None:
+    if not source.config.learns:
         raise ValueError(f"a {source.config.method} policy has learned nothing to start from")
     _check_unchanged(source.config, config, ("method",), "the --from policy")
     source.check_settings(config)
+    _check_memory(config)
     return [
         Policy(config, seed, source.actions, new_predictor(config, seed), _retuned(source, config, seed))
         for seed in config.seed_range
@@ -99,10 +101,9 @@ def _try_a_step(environment: Environment, config: Config) -> None:
         episode.step(environment.script(observation) if config.method == "scripted" else 0)
 
 
-def _resolved(config: Config, environment: Environment, learner: Learner | None) -> Config:
+def _resolved(config: Config, environment: Environment, learner: Learner | Team | None) -> Config:
     """With the method's and the task's defaults written in, so that the run's record is whole."""
-    values = {name: getattr(learner, name, None) for name in Tuning.model_fields}
-    return config.with_settings({**values, **environment.resolved})
+    return config.with_settings({**(learner.tuning if learner else {}), **environment.resolved})
 
 
 def _check_tuning(config: Config) -> None:
@@ -112,7 +113,12 @@ def _check_tuning(config: Config) -> None:
         )
 
 
-def _retuned(policy: Policy, config: Config, seed: int | None) -> Learner | None:
+def _check_memory(config: Config) -> None:
+    if config.pursuit is not None:
+        table_sizes(config.method, config.pursuit, config.seeds)
+
+
+def _retuned(policy: Policy, config: Config, seed: int | None) -> Learner | Team | None:
     return policy.learner and policy.learner.copy(seed=seed, **config.tuning.for_learner())
 
 

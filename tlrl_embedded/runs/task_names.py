@@ -15,6 +15,7 @@ class Episodes(NamedTuple):
 DEFAULT_EPISODES = {
     "guidance": Episodes(100, 2000, 100),
     "capture": Episodes(5000, 20_000, 10_000),
+    "pursuit": Episodes(2000, 20_000, 1000),
     "gym:ID": Episodes(300, 1000, 100),
     "file.py:Class": Episodes(100, 500, 100),
 }

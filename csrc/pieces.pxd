@@ -1,0 +1,37 @@
+# Where the hunters and targets of a pursuit stand. Hunters come first.
+
+from libc.stdint cimport int32_t
+from libc.stdlib cimport abs as magnitude
+
+
+cdef enum:
+    MOVES = 5
+    STAY = 4
+
+
+cdef struct Pieces:
+    int32_t size
+    int32_t hunters
+    int32_t targets
+    int32_t* cells               # one for each piece
+    const int32_t* xs            # one for each cell
+    const int32_t* ys
+    const int32_t* destinations  # MOVES for each cell
+
+
+cdef inline bint occupied(const Pieces* pieces, int32_t cell) noexcept nogil:
+    cdef int32_t piece
+    cdef bint found = False
+    for piece in range(pieces.hunters + pieces.targets):
+        found |= pieces.cells[piece] == cell
+    return found
+
+
+cdef inline int32_t moves_between(const Pieces* pieces, int32_t one, int32_t other) noexcept nogil:
+    return magnitude(pieces.xs[one] - pieces.xs[other]) + magnitude(pieces.ys[one] - pieces.ys[other])
+
+
+cdef inline int32_t separation(const Pieces* pieces, int32_t one, int32_t other) noexcept nogil:
+    """An index into a table by |dy| and |dx|."""
+    cdef int32_t dy = magnitude(pieces.ys[one] - pieces.ys[other])
+    return dy * pieces.size + magnitude(pieces.xs[one] - pieces.xs[other])

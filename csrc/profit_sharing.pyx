@@ -1,0 +1,261 @@
+# cython: auto_pickle=False, boundscheck=False, wraparound=False, initializedcheck=False, cdivision=True
+"""Planners that share a capture's reward among the cells on which the hunters stood before it."""
+
+import numpy as np
+
+cimport cython
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+
+from pieces cimport Pieces, moves_between, occupied, separation
+from rng cimport Rng, random_below, random_fraction
+from selection cimport greedy
+from tlrl_embedded._core.team cimport Planner
+
+cdef enum:
+    PATIENCE = 1000  # steps after which a hunter gives up its goal
+
+
+cdef class ProfitSharing(Planner):
+    """`nearness` weighs a goal by its |dy| and |dx| from the hunter."""
+
+    cdef double[::1] entries
+    cdef const double[::1] nearness
+    cdef double forgetting
+    cdef int32_t[:, ::1] trail  # a ring of the pieces' cells in the latest steps
+    cdef int32_t newest, remembered
+
+    def __init__(self, entries, nearness, forgetting, memory, pieces):
+        self.entries, self.nearness, self.forgetting = entries, nearness.ravel(), forgetting
+        self.trail = np.zeros((memory, pieces), np.int32)
+
+    cdef void start(self) noexcept nogil:
+        self.remembered = 0
+
+    cdef void remember(self, const Pieces* pieces) noexcept nogil:
+        cdef int32_t piece
+        self.newest = self.newest + 1 if self.newest + 1 < self.trail.shape[0] else 0
+        self.remembered += self.remembered < self.trail.shape[0]
+        for piece in range(self.trail.shape[1]):
+            self.trail[self.newest, piece] = pieces.cells[piece]
+
+    cdef inline const int32_t* cells_at(self, int32_t age) noexcept nogil:
+        return &self.trail[(self.newest + self.trail.shape[0] - age) % self.trail.shape[0], 0]
+
+
+@cython.final
+cdef class ModularPlanner(ProfitSharing):
+    """The paper's: `entries` is u[hunter][target][partner][target's cell][partner's cell][goal].
+
+    `distances` and `field`, the ATField, go by |dy| and |dx| between two targets.
+    """
+
+    cdef const double[::1] distances, field
+    cdef double epsilon
+    cdef bint each_step, on_reward, all_targets, all_hunters
+    cdef double[::1] scores
+    cdef const double[:, ::1] weights  # nearness by the hunter's cell and the goal
+    cdef int32_t[::1] goals, patience
+
+    def __init__(self, entries, nearness, forgetting, memory, settings, distances, field, epsilon):
+        super().__init__(entries, nearness, forgetting, memory, settings.hunters + settings.targets)
+        self.distances, self.field, self.epsilon = distances.ravel(), field.ravel(), epsilon
+        self.each_step, self.on_reward = settings.atfield == "each-step", settings.atfield == "on-reward"
+        self.all_targets = settings.credited_targets == "all"
+        self.all_hunters = settings.credited_hunters == "all"
+        self.scores = np.zeros(settings.size**2)
+        self.goals, self.patience = np.zeros((2, settings.hunters), np.int32)
+        y, x = np.indices(nearness.shape).reshape(2, -1)
+        self.weights = nearness[np.abs(np.subtract.outer(y, y)), np.abs(np.subtract.outer(x, x))]
+
+    cdef void start(self) noexcept nogil:
+        cdef Py_ssize_t hunter
+        ProfitSharing.start(self)
+        for hunter in range(self.patience.shape[0]):
+            self.patience[hunter] = 0
+
+    cdef int32_t goal(self, const Pieces* pieces, int32_t hunter, Rng* rng) noexcept nogil:
+        if self.patience[hunter] == 0 or self.goals[hunter] == pieces.cells[hunter]:
+            self.goals[hunter], self.patience[hunter] = self.new_goal(pieces, hunter, rng), PATIENCE
+        self.patience[hunter] -= 1
+        return self.goals[hunter]
+
+    cdef inline int32_t new_goal(self, const Pieces* pieces, int32_t hunter, Rng* rng) noexcept nogil:
+        cdef int32_t target, partner, cell, count = self.scores.shape[0], here = pieces.cells[hunter]
+        cdef double* scores = &self.scores[0]
+        cdef const double* weights = &self.weights[here, 0]
+        cdef const double* row
+        if random_fraction(rng) < self.epsilon:
+            cell = random_below(rng, count - 1)
+            return cell + (cell >= here)
+        for cell in range(count):
+            scores[cell] = 0
+        for target in range(pieces.targets):
+            for partner in range(partners(pieces)):
+                row = self.row(pieces, pieces.cells, hunter, target, partner)
+                for cell in range(count):
+                    scores[cell] += row[cell]
+        for cell in range(count):
+            scores[cell] *= weights[cell]
+        scores[here] = -INFINITY
+        return greedy(scores, count, rng)
+
+    cdef void credit(self, const Pieces* pieces, int32_t captured, double reward) noexcept nogil:
+        cdef int32_t age, hunter, target, partner, prey = pieces.cells[pieces.hunters + captured]
+        cdef const int32_t* cells
+        cdef double field = self.field_at(pieces, pieces.cells, captured)
+        cdef double share = reward * field if self.on_reward else reward
+        for age in range(self.remembered):
+            if share == 0:
+                return
+            cells = self.cells_at(age)
+            for hunter in range(pieces.hunters):
+                if self.all_hunters or moves_between(pieces, pieces.cells[hunter], prey) == 1:
+                    for target in range(pieces.targets):
+                        if self.all_targets or target == captured:
+                            for partner in range(partners(pieces)):
+                                self.row(pieces, cells, hunter, target, partner)[cells[hunter]] += share
+            share *= self.forgetting * (self.field_at(pieces, cells, captured) if self.each_step else field)
+
+    cdef inline double field_at(
+        self, const Pieces* pieces, const int32_t* cells, int32_t captured
+    ) noexcept nogil:
+        """That of the nearest other target."""
+        cdef const int32_t* targets = cells + pieces.hunters
+        cdef int32_t other, gap, nearest = -1
+        for other in range(pieces.targets):
+            gap = separation(pieces, targets[other], targets[captured])
+            if other != captured and (nearest < 0 or self.distances[gap] < self.distances[nearest]):
+                nearest = gap
+        return 1 if nearest < 0 else self.field[nearest]
+
+    cdef inline double* row(
+        self, const Pieces* pieces, const int32_t* cells, int32_t hunter, int32_t target, int32_t partner
+    ) noexcept nogil:
+        cdef Py_ssize_t count = self.scores.shape[0]
+        cdef Py_ssize_t module = (hunter * pieces.targets + target) * partners(pieces) + partner
+        cdef Py_ssize_t state = (module * count + cells[pieces.hunters + target]) * count
+        return &self.entries[(state + partner_cell(pieces, cells, hunter, partner)) * count]
+
+
+cdef enum:
+    REACH = 3  # offsets from a target are clipped to this
+    SPAN = 2 * REACH + 1
+    OFFSETS = SPAN * SPAN
+    WALL_REACH = 1  # a target this far from both walls of an axis is in the open
+    WALL_CLASSES = 2 * WALL_REACH + 1
+
+RELATIVE_SHAPE = (WALL_CLASSES, WALL_CLASSES, OFFSETS, OFFSETS, 2)
+
+
+cdef struct Point:
+    int32_t x
+    int32_t y
+
+
+@cython.final
+cdef class RelativePlanner(ProfitSharing):
+    """All hunters share `entries`: [target][its walls in y][in x][partner's offset][goal's offset].
+
+    Each holds the credit and the visits of a hunter standing there. An update goes to all eight mirror
+    images, so that a choice needs no folding.
+    """
+
+    cdef double prior
+    cdef double[::1] scores
+    cdef int32_t[::1] candidates
+
+    def __init__(self, entries, nearness, forgetting, memory, settings, prior):
+        super().__init__(entries, nearness, forgetting, memory, settings.hunters + settings.targets)
+        self.prior = prior
+        self.scores = np.zeros(settings.targets * OFFSETS)
+        self.candidates = np.zeros(settings.targets * OFFSETS, np.int32)
+
+    cdef int32_t goal(self, const Pieces* pieces, int32_t hunter, Rng* rng) noexcept nogil:
+        cdef int32_t target, partner, prey, x, y, cell, count = 0, here = pieces.cells[hunter]
+        cdef const double* row
+        cdef double[OFFSETS] values
+        for target in range(pieces.targets):
+            prey = pieces.cells[pieces.hunters + target]
+            for cell in range(OFFSETS):
+                values[cell] = 0
+            for partner in range(partners(pieces)):
+                cell = partner_cell(pieces, pieces.cells, hunter, partner)
+                row = self.row(target, walls(pieces, prey), offset(pieces, prey, cell))
+                for cell in range(OFFSETS):
+                    values[cell] += row[2 * cell] / (row[2 * cell + 1] + self.prior)
+            for y in range(max(pieces.ys[prey] - REACH, 0), min(pieces.ys[prey] + REACH + 1, pieces.size)):
+                for x in range(max(pieces.xs[prey] - REACH, 0), min(pieces.xs[prey] + REACH + 1, pieces.size)):
+                    cell = y * pieces.size + x
+                    if cell == here or not occupied(pieces, cell):
+                        self.candidates[count] = cell
+                        self.scores[count] = (
+                            values[offset_index(offset(pieces, prey, cell))]
+                            * self.nearness[separation(pieces, here, cell)]
+                        )
+                        count += 1
+        return self.candidates[greedy(&self.scores[0], count, rng)] if count else here
+
+    cdef void remember(self, const Pieces* pieces) noexcept nogil:
+        cdef int32_t target
+        ProfitSharing.remember(self, pieces)
+        for target in range(pieces.targets):
+            self.add(pieces, pieces.cells, target, 1, 1)
+
+    cdef void credit(self, const Pieces* pieces, int32_t captured, double reward) noexcept nogil:
+        cdef int32_t age
+        for age in range(self.remembered if reward != 0 else 0):
+            self.add(pieces, self.cells_at(age), captured, 0, reward)
+            reward *= self.forgetting
+
+    cdef inline void add(
+        self, const Pieces* pieces, const int32_t* cells, int32_t target, int32_t column, double amount
+    ) noexcept nogil:
+        cdef int32_t hunter, partner, image, prey = cells[pieces.hunters + target]
+        cdef Point own, other, wall = walls(pieces, prey)
+        cdef double* row
+        for hunter in range(pieces.hunters):
+            own = offset(pieces, prey, cells[hunter])
+            for partner in range(partners(pieces)):
+                other = offset(pieces, prey, partner_cell(pieces, cells, hunter, partner))
+                for image in range(8):
+                    row = self.row(target, mirrored(wall, image), mirrored(other, image))
+                    row[2 * offset_index(mirrored(own, image)) + column] += amount
+
+    cdef inline double* row(self, int32_t target, Point wall, Point partner) noexcept nogil:
+        cdef Py_ssize_t kind = (target * WALL_CLASSES + wall.y + WALL_REACH) * WALL_CLASSES + wall.x + WALL_REACH
+        return &self.entries[(kind * OFFSETS + offset_index(partner)) * OFFSETS * 2]
+
+
+cdef inline int32_t partners(const Pieces* pieces) noexcept nogil:
+    return max(pieces.hunters - 1, 1)
+
+
+cdef inline int32_t partner_cell(
+    const Pieces* pieces, const int32_t* cells, int32_t hunter, int32_t partner
+) noexcept nogil:
+    """A hunter's partners are the other hunters. A lone one's is the piece after it, the first target."""
+    return cells[partner + (partner >= hunter)]
+
+
+cdef inline Point offset(const Pieces* pieces, int32_t origin, int32_t cell) noexcept nogil:
+    cdef int32_t x = pieces.xs[cell] - pieces.xs[origin], y = pieces.ys[cell] - pieces.ys[origin]
+    return Point(min(max(x, -REACH), REACH), min(max(y, -REACH), REACH))
+
+
+cdef inline int32_t offset_index(Point offset) noexcept nogil:
+    return (offset.y + REACH) * SPAN + offset.x + REACH
+
+
+cdef inline Point walls(const Pieces* pieces, int32_t cell) noexcept nogil:
+    return Point(wall_class(pieces.xs[cell], pieces.size), wall_class(pieces.ys[cell], pieces.size))
+
+
+cdef inline int32_t wall_class(int32_t position, int32_t size) noexcept nogil:
+    """Negative near the first wall, positive near the last, and 0 in the open."""
+    return min(position - WALL_REACH, 0) + max(position - (size - 1 - WALL_REACH), 0)
+
+
+cdef inline Point mirrored(Point point, int32_t image) noexcept nogil:
+    cdef int32_t x = -point.x if image & 1 else point.x, y = -point.y if image & 2 else point.y
+    return Point(y, x) if image & 4 else Point(x, y)

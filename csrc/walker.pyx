@@ -1,0 +1,78 @@
+# cython: auto_pickle=False, boundscheck=False, wraparound=False, initializedcheck=False
+"""Q-learning of the way to a goal cell."""
+
+from tlrl_embedded._core.kernel import MAX_VALUE
+
+from libc.math cimport INFINITY
+from libc.stdint cimport int32_t
+
+from mesh cimport locate
+from pieces cimport MOVES, STAY, Pieces, occupied
+from rng cimport Rng, random_below, random_fraction
+from selection cimport best_value, greedy
+from td cimport Tables, combined_values, move_towards
+from tlrl_embedded._core.kernel cimport NO_ACTION, Kernel
+
+cdef double ARRIVAL_REWARD = 100
+
+
+cdef class Walker(Kernel):
+    """`layout` has one mesh over some of: the hunter, the goal, its cell, dx and dy.
+
+    `counts` gains one, by dx, dy and move, for each move that was not random.
+    """
+
+    def __init__(
+        self, layout, double[::1] entries, counts, gamma, epsilon, optimism, sidesteps, looks_ahead
+    ):
+        super().__init__(layout, MOVES)
+        self.blocks.append(entries)
+        self.counts, self.gamma, self.epsilon = counts, gamma, epsilon
+        self.sidesteps, self.looks_ahead = sidesteps, looks_ahead
+        self.weight, self.alpha = layout.meshes[0].weight, layout.meshes[0].alpha
+        self.tables = Tables(MOVES, 1, optimism, MAX_VALUE, &self.weight, &self.alpha, &entries[0])
+
+    cdef int32_t choose(self, const Pieces* pieces, int32_t hunter, int32_t goal, Rng* rng) noexcept nogil:
+        cdef int32_t move, here = pieces.cells[hunter], centre = pieces.size - 1
+        cdef const int32_t* destinations = pieces.destinations + MOVES * here
+        cdef double[MOVES] values
+        if here == goal and self.epsilon < 1:
+            self.action = NO_ACTION
+            return STAY
+        look_up(self, pieces, hunter, goal, &self.chosen_in, values)
+        if random_fraction(rng) < self.epsilon:
+            self.action = random_below(rng, MOVES)
+            return self.action
+        if self.looks_ahead:
+            for move in range(STAY):
+                if occupied(pieces, destinations[move]):
+                    values[move] = -INFINITY
+        self.action = greedy(values, MOVES, rng)
+        self.counts[
+            centre + pieces.xs[goal] - pieces.xs[here], centre + pieces.ys[goal] - pieces.ys[here], self.action
+        ] += 1
+        if self.sidesteps and self.action != STAY and occupied(pieces, destinations[self.action]):
+            self.action = random_below(rng, MOVES)
+        return self.action
+
+    cdef void learn(self, const Pieces* pieces, int32_t hunter, int32_t goal) noexcept nogil:
+        cdef double[MOVES] values
+        cdef double target = ARRIVAL_REWARD
+        if self.action == NO_ACTION or self.alpha == 0:
+            return
+        if pieces.cells[hunter] != goal:
+            look_up(self, pieces, hunter, goal, &self.arrived_in, values)
+            target = self.gamma * best_value(values, MOVES)
+        move_towards(&self.tables, &self.chosen_in, self.action, target)
+
+
+cdef inline void look_up(
+    Walker walker, const Pieces* pieces, int32_t hunter, int32_t goal, int32_t* index, double* values
+) noexcept nogil:
+    """Fills in each move's value, and the table index of the first."""
+    cdef int32_t here = pieces.cells[hunter]
+    cdef double[5] observation = [
+        hunter, goal, here, pieces.xs[goal] - pieces.xs[here], pieces.ys[goal] - pieces.ys[here]
+    ]
+    locate(&walker.grid, observation, index)
+    combined_values(&walker.tables, index, values)

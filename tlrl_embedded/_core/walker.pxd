@@ -1,0 +1,20 @@
+# The lower layer of a team of hunters. It trusts its constructor's arguments.
+
+from libc.stdint cimport int32_t, int64_t
+from pieces cimport Pieces
+from rng cimport Rng
+from td cimport Tables
+from tlrl_embedded._core.kernel cimport Kernel
+
+
+cdef class Walker(Kernel):
+    cdef Tables tables
+    cdef double gamma, epsilon, weight, alpha
+    cdef bint sidesteps, looks_ahead
+    cdef int64_t[:, :, ::1] counts
+    cdef int32_t chosen_in  # the table index at which `action` was chosen
+    cdef int32_t arrived_in # and that to which it led
+
+    cdef int32_t choose(self, const Pieces* pieces, int32_t hunter, int32_t goal, Rng* rng) noexcept nogil
+    # From where the move just chosen has left the hunter.
+    cdef void learn(self, const Pieces* pieces, int32_t hunter, int32_t goal) noexcept nogil

@@ -1,0 +1,53 @@
+"""The pursuit task as an Environment, which a Team plays in the native loop."""
+
+from typing import NoReturn
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tlrl_embedded.learning.episodes import Environment, Observation, Player, native_key
+from tlrl_embedded.learning.team import Team, team_axes
+from tlrl_embedded.model.pursuit import MOVES, PursuitSettings
+from tlrl_embedded.sim.pursuit import PursuitWorld
+
+_NO_SINGLE_AGENT = "pursuit is played by a team of hunters, not by one agent; see docs/pursuit.md"
+
+
+class PursuitEnvironment(Environment):
+    """A Result's steps are whole steps, in which every hunter moves. Its success is a best target's capture."""
+
+    actions = MOVES
+    layers = ()
+    releases_gil = True
+
+    def __init__(self, settings: PursuitSettings) -> None:
+        self.settings, self.axes = settings, team_axes(settings)
+
+    def episode(self, random: np.random.Generator) -> NoReturn:
+        raise ValueError(_NO_SINGLE_AGENT)
+
+    def script(self, observation: Observation) -> NoReturn:
+        raise ValueError(_NO_SINGLE_AGENT)
+
+    def play_many(self, agent: Player, stream: int, seed: int, episodes: range) -> NDArray[np.float64]:
+        if not isinstance(agent, Team):
+            raise ValueError(_NO_SINGLE_AGENT)
+        return agent.play(self._world_for(agent), self.settings, native_key(stream, seed, episodes), episodes)
+
+    def trace(self, team: Team, stream: int, seed: int, trial: int) -> tuple[NDArray[np.int32], int]:
+        """Plays one trial as `play_many` does. Returns the positions and the captured target, or -1.
+
+        The positions are (x, y) by step, from the start, and by piece, hunters first.
+        """
+        world, trials = self._world_for(team), range(trial, trial + 1)
+        film = np.zeros((self.settings.max_steps + 1, len(self.axes)), np.int32)
+        team.play(world, self.settings, native_key(stream, seed, trials), trials, film)
+        y, x = np.divmod(film[: world.steps + 1], world.size)
+        return np.stack([x, y], axis=-1), world.captured
+
+    def _world_for(self, team: Team) -> PursuitWorld:
+        """A world for each call, so that threads can share the environment."""
+        team.check_board(self.settings)
+        world = PursuitWorld(self.settings)
+        world.place(team.standing)
+        return world
