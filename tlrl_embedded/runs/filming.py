@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
+from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.runs.animation import Animation
 from tlrl_embedded.runs.backends import VirtualBackend
 from tlrl_embedded.runs.catalogue import ROBOT_TASKS
@@ -23,7 +24,9 @@ def film(policy: Policy, episodes: int, path: Path) -> None:
     task, scene = ROBOT_TASKS[policy.config.task]
     environment = RobotEnvironment(task, VirtualBackend(profile, scene), profile, policy.predictor)
     animation = Animation(profile)
-    choose = policy.fixed_agent(environment).choose
+    agent = policy.fixed_agent(environment)
+    assert isinstance(agent, FixedAgent)
+    choose = agent.choose
     for number in range(episodes):
         random = np.random.default_rng([EVALUATION_STREAM, policy.seed, number])
         animation.new_episode()

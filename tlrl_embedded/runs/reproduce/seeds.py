@@ -11,6 +11,7 @@ from joblib import Parallel, delayed
 from numpy.typing import NDArray
 
 from tlrl_embedded.learning.attention import Attention, map_attention
+from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.interrupts import children_deaf_to_ctrl_c, exit_with_parent
@@ -47,7 +48,7 @@ def train_seeds(configs: Sequence[Config]) -> Iterator[Trained]:
 def _train(config: Config, seed: int) -> Trained:
     [policy] = start_anew(config.model_copy(update={"seed": seed, "seeds": 1}))
     learner = policy.learner
-    assert learner is not None
+    assert isinstance(learner, Learner)
     early = max(config.episodes // EARLY_SHARE, 1)
     rows, attention = [], {}
     with open_environment(policy.config, policy.predictor) as environment:
