@@ -8,10 +8,10 @@ from tree cimport Node, Tree
 
 
 cdef struct Split:
-    double gain  # 0 if the attribute offers no test
+    double gain
     double ratio
     double threshold
-    bint possible
+    bint possible  # False if the attribute offers no test here
 
 
 cdef struct Splitter:
@@ -46,6 +46,8 @@ cdef inline Split numeric_split(
     Splitter* splitter, const Node* node, const double* column, const int32_t* order
 ) noexcept nogil:
     """The cut with the most gain, less the bits that it takes to say which cut it is."""
+    if column[order[node.start]] == column[order[node.stop - 1]]:
+        return Split(0, 0, 0, False)
     cdef Tree* tree = splitter.tree
     cdef double total = node.weight
     cdef double least = fmax(splitter.min_leaf, fmin(0.1 * total / tree.classes, 25)) - 1e-6
