@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 import gymnasium
 import numpy as np
 from numpy.typing import NDArray
-from pettingzoo import AECEnv, ParallelEnv
-from pettingzoo.utils import parallel_to_aec
+from pettingzoo import AECEnv, ParallelEnv  # type: ignore[import-untyped]
+from pettingzoo.utils import parallel_to_aec  # type: ignore[import-untyped]
 
 from tlrl_embedded.model.pursuit import MOVES, PursuitSettings
 from tlrl_embedded.runs.pursuit_picture import draw_grid
@@ -21,7 +21,7 @@ Infos = dict[str, dict[str, Any]]
 WORLD_SETTINGS = ("size", "hunters", "targets", "rewards", "max_steps")
 
 
-class PursuitEnv(ParallelEnv[str, Positions, int]):
+class PursuitEnv(ParallelEnv[str, Positions, int]):  # type: ignore[misc]
     """A hunter sees an (x, y) row for itself, for each of the others in order, and for each target.
 
     All hunters get the captured target's reward. The last step's info has `is_success`.
@@ -43,17 +43,18 @@ class PursuitEnv(ParallelEnv[str, Positions, int]):
         self._settings = PursuitSettings.parse(settings, "pursuit")
         self._world = world = PursuitWorld(self._settings)
         self._rng = np.random.default_rng()
-        self.possible_agents, self.agents = [f"hunter_{i}" for i in range(world.hunters)], []
+        self.possible_agents = [f"hunter_{i}" for i in range(world.hunters)]
+        self.agents: list[str] = []
         pieces = range(world.hunters + world.targets)
         self._views = np.array([[i, *pieces[:i], *pieces[i + 1 :]] for i in range(world.hunters)])
         self.state_space = self._positions_space()
         self.observation_spaces = {agent: self._positions_space() for agent in self.possible_agents}
         self.action_spaces = {agent: gymnasium.spaces.Discrete(len(MOVES)) for agent in self.possible_agents}
 
-    def observation_space(self, agent: str) -> gymnasium.spaces.Space[Positions]:
+    def observation_space(self, agent: str) -> gymnasium.spaces.Space[Any]:
         return self.observation_spaces[agent]
 
-    def action_space(self, agent: str) -> gymnasium.spaces.Space[int]:
+    def action_space(self, agent: str) -> gymnasium.spaces.Space[Any]:
         return self.action_spaces[agent]
 
     def reset(

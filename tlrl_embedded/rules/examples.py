@@ -123,7 +123,7 @@ def _kinds(name: str, values: NDArray[Any]) -> NDArray[Any]:
 
 
 def _merged(examples: Examples) -> Examples:
-    """Where whole numbers span fewer cells than there are rows, equal rows become one of their summed weight."""
+    """Where whole numbers span fewer cells than there are rows, equal rows become one heavier row."""
     columns = examples.columns
     lows = columns.min(axis=1)
     spans = [high - low + 1 for low, high in zip(lows.tolist(), columns.max(axis=1).tolist(), strict=True)]

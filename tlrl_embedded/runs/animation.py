@@ -1,6 +1,5 @@
 """Draws an episode as the arena from above beside the head camera's view."""
 
-import io
 import math
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
-from tlrl_embedded.model.files import write_atomically
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Sighting
+from tlrl_embedded.runs.gif import save_gif
 from tlrl_embedded.sim.world import World
 
 SIDE, CAPTION = 300, 28
@@ -40,17 +39,7 @@ class Animation:
         self._pictures.append(picture)
 
     def save(self, path: Path, seconds_each: float) -> None:
-        # One palette for the whole film, or its colours flicker.
-        samples = self._pictures[:: max(1, len(self._pictures) // 12)]
-        palette = Image.fromarray(np.vstack([np.asarray(sample) for sample in samples])).quantize(
-            128, Image.Quantize.FASTOCTREE
-        )
-        first, *rest = (
-            picture.quantize(palette=palette, dither=Image.Dither.NONE) for picture in self._pictures
-        )
-        film = io.BytesIO()
-        first.save(film, "GIF", save_all=True, append_images=rest, duration=1000 * seconds_each, loop=0)
-        write_atomically(path, film.getvalue())
+        save_gif(self._pictures, path, seconds_each)
 
     def _camera_view(self, frame: NDArray[np.uint8], sighting: Sighting) -> Image.Image:
         width = SIDE * frame.shape[1] // frame.shape[0]

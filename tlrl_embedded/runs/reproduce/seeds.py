@@ -1,4 +1,4 @@
-"""Trains many seeds from nothing, and keeps only their results and attention maps."""
+"""Trains many seeds from nothing, and keeps only their results, attention maps and films."""
 
 import os
 import warnings
@@ -15,6 +15,9 @@ from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.interrupts import children_deaf_to_ctrl_c, exit_with_parent
+from tlrl_embedded.runs.pursuit import PursuitEnvironment
+from tlrl_embedded.runs.pursuit_teams import new_team
+from tlrl_embedded.runs.reproduce.pursuit_film import Film, typical_trial
 from tlrl_embedded.runs.starting import start_anew
 from tlrl_embedded.runs.training import TRAINING_STREAM
 
@@ -26,15 +29,18 @@ class Trained(NamedTuple):
     history: NDArray[np.float32]
     attention: dict[int, Attention]
     """By the episodes played so far. Empty but for the first seeds of a method that has several layers."""
+    film: Film | None = None
+    """For the first seed of a team."""
 
 
 def train_seeds(configs: Sequence[Config]) -> Iterator[Trained]:
     """Each config's seeds in order. They learn just what `tlrl train` would."""
-    jobs = [delayed(_train)(config, seed) for config in configs for seed in config.seed_range]
+    train = _train_team if configs[0].pursuit else _train
+    jobs = [delayed(train)(config, seed) for config in configs for seed in config.seed_range]
     # A native loop releases the GIL, and threads start at once.
     workers = (
         {"backend": "threading"}
-        if configs[0].capture is not None
+        if configs[0].capture or configs[0].pursuit
         else {"initializer": exit_with_parent, "initargs": (os.getpid(),)}
     )
     warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # Ctrl-C cancels them on purpose.
@@ -57,3 +63,12 @@ def _train(config: Config, seed: int) -> Trained:
             if len(learner.layers) > 1 and seed < config.seed + MAPPED_SEEDS:
                 attention[episodes.stop] = map_attention(learner)
     return Trained(np.concatenate(rows, dtype=np.float32), attention)
+
+
+def _train_team(config: Config, seed: int) -> Trained:
+    assert config.pursuit is not None
+    environment = PursuitEnvironment(config.pursuit)
+    team = new_team(config.method, environment, seed, config.tuning.for_learner())
+    rows = environment.play_many(team, TRAINING_STREAM, seed, range(config.episodes))
+    film = typical_trial(environment, team, seed) if seed == config.seed else None
+    return Trained(rows.astype(np.float32), {}, film)
