@@ -10,7 +10,11 @@ import pytest
 from firmware_bridge.emulators.faults import Faults
 from firmware_bridge.emulators.server import Server
 from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.rules.rule_list import RuleList
 from tlrl_embedded.runs.emulation import emulation
+from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.rule_export import save
+from tlrl_embedded.runs.rule_policy import RulePolicy
 
 HARDWARE = "--on hardware --robot robot.toml"
 TRAIN = f"train guidance --method scripted {HARDWARE} --out run"
@@ -105,6 +109,17 @@ def test_a_policy_runs(spawn, finish, trained):
     summary = json.loads(output)
     assert (summary["mean_steps"], summary["faults"], summary["latency_ms"]["late"]["count"]) == (2, 0, 30)
     assert summary["link"]["frames_sent"] > 30
+
+
+def test_rules_run(spawn, finish, trained):
+    policy = Policy.load(trained / "policy.npz")
+    rules = RuleList(policy.axes, policy.actions, [], otherwise=policy.actions.index("forward"))
+    save(
+        RulePolicy(policy.config, 0, policy.actions, policy.predictor, None, rules=rules), Path("rules.json")
+    )
+    line = f"run rules.json {HARDWARE} --episodes 1 --set time_limit=1 --json"
+    output, _ = finish(spawn(line, python=("-c", AUDITED)), 0, "host")
+    assert json.loads(output)["mean_steps"] == 2
 
 
 def test_the_end_of_the_video_stops_the_robot_and_is_named(spawn, finish, write_video):

@@ -96,8 +96,8 @@ def _distil(policy: Path, max_rules: int, given: Mapping[str, Any], as_json: boo
         f"{as_text(distilled.rules)}\n"
         f"In {report.episodes:,} new episodes on sim they agree with the policy "
         f"in {report.agreement:.0%} of decisions.\n"
-        f"Rules:  {report.success_rate:4.0%} success, {report.mean_steps:.1f} steps on average\n"
-        f"Policy: {report.policy_success_rate:4.0%} success, {report.policy_mean_steps:.1f} steps on average\n"
+        f"Rules:  {report.success_rate:4.0%} success, {report.mean_steps:.1f} mean steps\n"
+        f"Policy: {report.policy_success_rate:4.0%} success, {report.policy_mean_steps:.1f} mean steps\n"
         f"Saved {target}, and its .txt and .h"
     )
     if report.success_rate < report.policy_success_rate - 0.05 and len(distilled.rules) == max_rules:

@@ -111,6 +111,9 @@ class _Search:
             changes = (self._merits[action] - earned) * (deciding >= place)
             for slot in range(CONDITIONS_A_RULE):
                 self._choose(box, slot, changes)
+            for slot in range(CONDITIONS_A_RULE):
+                if (self._covers(np.delete(box, slot)) == self._covers(box)).all():
+                    box[slot] = 0
             if not box.any():  # It takes every state that reaches it.
                 self._rules, self._otherwise = self._rules[:place], action
             elif changes[self._covers(box)].sum() > least_gain / 2:

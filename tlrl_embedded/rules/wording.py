@@ -11,7 +11,7 @@ from tlrl_embedded.learning.spaces import Axis
 from tlrl_embedded.rules.rule_list import COMPARISONS, NOT_SEEN, SEEN, Clause, Decision, RuleList
 
 _LARGEST = float(np.finfo(np.float32).max)
-_NAME = re.compile(r"[^<>=!]*?(?=\s?[<>=!]|\sis\s|$)")
+_NAME = re.compile(r"[^<>=!]*?(?=\s?[<>=!]|\sis\s|$)", re.IGNORECASE)
 _COMPARISON = re.compile(
     r"([<>=!]=|[<>])\s*([-+]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?)\s*(.*)", re.DOTALL
 )
@@ -77,7 +77,7 @@ def parse_condition(text: str, axes: Sequence[Axis]) -> Clause:
         )
     if abs(value) > _LARGEST:
         raise ValueError(f"{comparison[2]:.20} is too large for a 32-bit float")
-    if test == "==" and value == axis.unseen:
+    if value == axis.unseen and (test == "==" or (test == "<=" and value < axis.low)):
         raise ValueError(f"no comparison holds while an axis is not seen; write '{name} {NOT_SEEN}'")
     return Clause(index, test, value)
 

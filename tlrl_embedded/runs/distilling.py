@@ -12,17 +12,19 @@ from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.rules.covering import learn_rules
 from tlrl_embedded.rules.rule_list import RuleList
 from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
+from tlrl_embedded.runs.watcher import Watcher
 
 Choose = Callable[[Observation], int]
 
-# Rules are fitted on one stream of episodes and chosen on another. Neither is the one that they are judged on.
+# Rules are fitted on one stream of episodes and chosen on another. They are judged on a third.
 FITTING_STREAM, CHOOSING_STREAM = 2, 3
 ROUNDS, FINALISTS = 5, 3
 STATES_A_ROUND = 2000
 MAX_KEPT_STATES = 100_000
+FAILURE_ODDS = 5.0
 GAP_CAP = 3.0
 """In mean gaps between the best action and the others, so that no few states outweigh the rest."""
-IMITATION = 0.3
+IMITATION = 0.6
 """The merit of the policy's own action, beyond its value."""
 
 
@@ -33,6 +35,8 @@ class Trial(NamedTuple):
     """The share of decisions in which the policy would have done the same."""
     states: NDArray[np.float64]
     """An even sample of those met."""
+    failed: NDArray[np.bool_]
+    """For each of them, whether its episode was no success."""
 
 
 class Distiller:
@@ -40,15 +44,15 @@ class Distiller:
         self._environment, self._choose, self._learner, self._seed = environment, choose, learner, seed
         self._random = np.random.default_rng([FITTING_STREAM, seed])
 
-    def distil(self, most_rules: int, episodes: int, progress: Callable[[int, int], None]) -> RuleList:
+    def distil(self, most_rules: int, episodes: int, watcher: Watcher) -> RuleList:
         """Each round, and each finalist's test, takes `episodes`."""
         environment, total = self._environment, (ROUNDS + 1 + 2 * FINALISTS) * episodes
-        progress(0, total)
+        watcher.progress(0, total, None)
         trial = self._play(self._choose, FITTING_STREAM, range(episodes))
         states, merits, candidates = [], [], []
         for round_ in range(1, ROUNDS + 1):
-            progress(round_ * episodes, total)
-            sample = self._random.permutation(trial.states)[:STATES_A_ROUND]
+            watcher.progress(round_ * episodes, total, None)
+            sample = self._sample(trial)
             states.append(sample.astype(np.float32))
             merits.append(self._merits(sample))
             rules = learn_rules(
@@ -64,10 +68,10 @@ class Distiller:
         finalists = sorted(candidates, key=lambda candidate: candidate[:2])[-FINALISTS:]
         scores = []
         for done, (success_rate, _, rules) in enumerate(finalists):
-            progress((ROUNDS + 1 + 2 * done) * episodes, total)
+            watcher.progress((ROUNDS + 1 + 2 * done) * episodes, total, None)
             trial = self._play(rules.act, CHOOSING_STREAM, range(2 * episodes))
             scores.append((success_rate + 2 * trial.success_rate, trial.agreement))
-        progress(total, total)
+        watcher.progress(total, total, None)
         return finalists[scores.index(max(scores))][2]
 
     def judge(self, rules: RuleList, episodes: int) -> Trial:
@@ -89,10 +93,16 @@ class Distiller:
             return choose(observation)
 
         rows = self._environment.play_many(FixedAgent(recording), stream, self._seed, episodes)
-        self._environment.raise_if_halted()
         agreement = np.mean([self._would_do(state, choose(state)) for state in kept])
+        episode_of = np.searchsorted(rows[:, 0].cumsum(), np.arange(len(kept)) * stride, side="right")
+        failed = rows[episode_of, 2] == 0
         steps, _, success_rate, _ = rows.mean(axis=0).tolist()
-        return Trial(success_rate, steps, float(agreement), np.array(kept))
+        return Trial(success_rate, steps, float(agreement), np.array(kept), failed)
+
+    def _sample(self, trial: Trial) -> NDArray[np.float64]:
+        """Failed episodes show what the rules still lack."""
+        odds = np.where(trial.failed, FAILURE_ODDS, 1.0)
+        return self._random.choice(trial.states, STATES_A_ROUND, p=odds / odds.sum())
 
     def _would_do(self, state: Observation, action: int) -> bool:
         """A learner breaks ties at random, so any of its best actions counts."""
@@ -105,7 +115,7 @@ class Distiller:
         """A mistake costs more where the policy's values say that it matters."""
         if self._learner is None:
             chosen = np.array([self._choose(state) for state in states.tolist()])
-            return (chosen[:, None] == np.arange(len(self._environment.actions))).astype(np.float32)
+            return np.asarray(chosen[:, None] == np.arange(len(self._environment.actions)), np.float32)
         values = np.array([self._learner.values(state) for state in states])
         gaps = values.max(axis=1, keepdims=True) - values
         merits = IMITATION * (gaps == 0) - np.minimum(gaps / (gaps.mean() or 1), GAP_CAP)

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tlrl_embedded.learning.episodes import Result
+from tlrl_embedded.model.choices import REAL_MOTORS
 from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.conditions import USUAL, Conditions
@@ -40,6 +41,9 @@ def configure_run(
 
 def evaluate(policy: Policy, config: Config, conditions: Conditions = USUAL) -> Summary:
     policy.check_settings(config)
+    if config.on in REAL_MOTORS:  # A policy for another task must not even open the port.
+        with open_environment(config.model_copy(update={"on": "sim"}), policy.predictor) as environment:
+            policy.check_task(environment)
     done, totals = 0, np.zeros(len(Result._fields))
     with open_environment(config, policy.predictor, conditions) as environment:
         policy.check_task(environment)

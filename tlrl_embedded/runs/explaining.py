@@ -13,8 +13,9 @@ def explain(path: Path, x: str | None, y: str | None, layer: int, picture: Path)
     """`path` is from a run or from `Learner.save`. Layers count from 0."""
     if "policy" in read_archive(path).header:
         policy = Policy.load(path)
-        if policy.learner is None:
-            raise ValueError(f"{path} is a {policy.config.method} policy, which has no layers to explain")
+        if not isinstance(policy.learner, Learner):
+            kind = "pursuit" if policy.learner else policy.config.method
+            raise ValueError(f"{path} is a {kind} policy, which has no layers to draw; try --rules")
         learner, actions = policy.learner, policy.actions
         title = f"{policy.config.task}: {policy.config.method} after {len(policy.history):,} episodes"
     else:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from tlrl_embedded.learning.team import Team
 from tlrl_embedded.model.files import write_atomically
 from tlrl_embedded.rules.c_header import as_c_header
 from tlrl_embedded.rules.rule_list import RuleList
@@ -12,6 +13,7 @@ from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.distilling import Distiller
 from tlrl_embedded.runs.evaluation import configure_run, evaluate
 from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.pursuit_rules import distil_walking, walking_agreement, walking_by
 from tlrl_embedded.runs.rule_policy import RulePolicy
 from tlrl_embedded.runs.watcher import Watcher
 
@@ -36,28 +38,29 @@ def distil(
     a_round = configure_run(policy, {"task": options.get("task")}, None, {}).episodes
     with open_environment(config, policy.predictor) as environment:
         policy.check_task(environment)
-        distiller = Distiller(
-            environment, policy.fixed_agent(environment).choose, policy.learner, config.seed
-        )
-        rules = distiller.distil(most_rules, a_round, lambda done, total: watcher.progress(done, total, None))
-        ours = distiller.judge(rules, config.episodes)
+        agent = policy.fixed_agent(environment)
+        if isinstance(agent, Team):
+            rules = distil_walking(agent, environment, config.seed, most_rules, a_round)
+            agreement = walking_agreement(rules, agent, environment, config.seed, config.episodes)
+            team = walking_by(rules, agent)
+            distilled = RulePolicy(config, 0, policy.actions, None, team, rules=rules, upper_layer=path)
+            summary = evaluate(distilled, config)
+            success_rate, mean_steps = summary.success_rate, summary.mean_steps
+        else:
+            assert not isinstance(policy.learner, Team)
+            distiller = Distiller(environment, agent.choose, policy.learner, config.seed)
+            rules = distiller.distil(most_rules, a_round, watcher)
+            distilled = RulePolicy(config, 0, policy.actions, policy.predictor, None, rules=rules)
+            success_rate, mean_steps, agreement, *_ = distiller.judge(rules, config.episodes)
     theirs = evaluate(policy, config)
-    return (
-        RulePolicy(config, 0, policy.actions, policy.predictor, None, rules=rules),
-        Report(
-            config.episodes,
-            ours.agreement,
-            ours.success_rate,
-            theirs.success_rate,
-            ours.mean_steps,
-            theirs.mean_steps,
-        ),
+    return distilled, Report(
+        config.episodes, agreement, success_rate, theirs.success_rate, mean_steps, theirs.mean_steps
     )
 
 
 def save(policy: RulePolicy, path: Path) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, policy.document().as_json().encode())
+    write_atomically(path, policy.document(path.parent).as_json().encode())
     export(policy.rules, path)
 
 
