@@ -11,15 +11,23 @@ from tlrl_embedded.rules import C45, RuleSet
 from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.pursuit import PursuitEnvironment
 
-TEACHER_STREAM = 4
+TEACHER_STREAM = 0  # that of training: as in the paper, the teacher is the hmrl team of the same seed
 TEACHING_TRIALS = 1000  # the teacher's last, whose moves are the examples
 
 
-def new_team(method: str, environment: PursuitEnvironment, seed: int, tuning: Mapping[str, float]) -> Team:
+def new_team(
+    method: str,
+    environment: PursuitEnvironment,
+    seed: int,
+    tuning: Mapping[str, float],
+    teacher: Team | None = None,
+) -> Team:
+    """`teacher`, from `train_teacher`, saves training one."""
     team = Team.new(method, environment.settings, **tuning)
     if method != "hmrl-rules":
         return team
-    rules = fit_moves(_teachers_moves(environment, seed, tuning)).rules()
+    teacher = teacher or train_teacher(environment, seed, tuning)[0]
+    rules = fit_moves(teacher.greedy_moves).rules()
     return team.follow(move_table(rules, environment.settings.size))
 
 
@@ -38,15 +46,14 @@ def move_table(rules: RuleSet, size: int) -> NDArray[np.int8]:
     return np.array([[NO_MOVE if rule is None else rule.then for rule in row] for row in matches], np.int8)
 
 
-def _teachers_moves(
+def train_teacher(
     environment: PursuitEnvironment, seed: int, tuning: Mapping[str, float]
-) -> NDArray[np.int64]:
-    teacher, trials = (
-        Team.new("hmrl", environment.settings, **tuning),
-        range(environment.settings.teacher_trials),
-    )
+) -> tuple[Team, NDArray[np.float64]]:
+    """An hmrl team whose `greedy_moves` are those of its last trials, and a Result for each trial."""
+    teacher = Team.new("hmrl", environment.settings, **tuning)
+    trials = range(environment.settings.teacher_trials)
+    rows: list[NDArray[np.float64]] = []
     for part in trials[:-TEACHING_TRIALS], trials[-TEACHING_TRIALS:]:
         teacher.greedy_moves[:] = 0
-        for _ in play_in_batches(environment, teacher, TEACHER_STREAM, seed, part):
-            pass
-    return teacher.greedy_moves
+        rows += play_in_batches(environment, teacher, TEACHER_STREAM, seed, part)
+    return teacher, np.concatenate(rows)

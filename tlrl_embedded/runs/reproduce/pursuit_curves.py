@@ -29,8 +29,10 @@ def draw_curves(runs: Mapping[str, Sequence[NDArray[np.float32]]], paper: Scores
         for measure, axes in enumerate(panels):
             mean, spread = blocks[:, measure].mean(axis=1), blocks[:, measure].std(axis=1)
             axes.plot(ends, mean, colour, marker="o" if len(ends) < 10 else "", label=method)
-            low = np.maximum(mean - spread, blocks[:, measure].min(axis=1))
-            axes.fill_between(ends, low, mean + spread, color=colour, alpha=0.15, linewidth=0)
+            band = np.clip(
+                [mean - spread, mean + spread], blocks[:, measure].min(1), blocks[:, measure].max(1)
+            )
+            axes.fill_between(ends, *band, color=colour, alpha=0.15, linewidth=0)
             for (first, last), published in paper.get(method, {}).items():
                 axes.hlines(published[measure], max(first, ends[0]), last, colour, "dashed", linewidth=1.2)
     if paper:

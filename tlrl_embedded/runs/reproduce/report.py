@@ -7,6 +7,7 @@ from typing import Any
 import tomlkit
 
 from tlrl_embedded import __version__
+from tlrl_embedded.learning.team import Team
 from tlrl_embedded.model.files import write_atomically
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.reproduce.experiments import EXPERIMENTS
@@ -21,7 +22,7 @@ _PRODUCTS = ("curves.png", "attention-*.png", "capture-*.gif", "table.csv", "exp
 
 
 def products(folder: Path) -> list[Path]:
-    return [file for pattern in _PRODUCTS for file in folder.glob(pattern)]
+    return [file for pattern in _PRODUCTS for file in sorted(folder.glob(pattern))]
 
 
 def prepare(
@@ -40,8 +41,16 @@ def prepare(
             f"that makes {total:,} episodes in all, and the limit is {MAX_TOTAL_EPISODES:,}: "
             "ask for fewer --seeds, --episodes or methods"
         )
-    firsts = (start_anew(config.model_copy(update={"seeds": 1}))[0] for config in configs)
-    return [first.config.model_copy(update={"seeds": configs[0].seeds}) for first in firsts]
+    return [_resolved(config) for config in configs]
+
+
+def _resolved(config: Config) -> Config:
+    if config.pursuit:  # starting hmrl-rules would train its teacher
+        return config.with_settings(
+            Team.new(config.method, config.pursuit, **config.tuning.for_learner()).tuning
+        )
+    [first] = start_anew(config.model_copy(update={"seeds": 1}))
+    return first.config.model_copy(update={"seeds": config.seeds})
 
 
 def reproduce(configs: Sequence[Config], folder: Path, watcher: Watcher) -> str:
@@ -51,9 +60,10 @@ def reproduce(configs: Sequence[Config], folder: Path, watcher: Watcher) -> str:
     trained: dict[str, list[Trained]] = {each.method: [] for each in configs}
     total = len(configs) * config.seeds * config.episodes
     watcher.progress(0, total, None)
-    for done, result in enumerate(train_seeds(configs)):
-        trained[configs[done // config.seeds].method].append(result)
-        watcher.progress((done + 1) * config.episodes, total, None)
+    for results in train_seeds(configs):
+        for method, result in results.items():
+            trained[method].append(result)
+        watcher.progress(sum(map(len, trained.values())) * config.episodes, total, None)
     findings = experiment.findings(config, trained)
 
     for file in products(folder):

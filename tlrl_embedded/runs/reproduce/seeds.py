@@ -16,7 +16,7 @@ from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.interrupts import children_deaf_to_ctrl_c, exit_with_parent
 from tlrl_embedded.runs.pursuit import PursuitEnvironment
-from tlrl_embedded.runs.pursuit_teams import new_team
+from tlrl_embedded.runs.pursuit_teams import new_team, train_teacher
 from tlrl_embedded.runs.reproduce.pursuit_film import Film, typical_trial
 from tlrl_embedded.runs.starting import start_anew
 from tlrl_embedded.runs.training import TRAINING_STREAM
@@ -33,10 +33,13 @@ class Trained(NamedTuple):
     """For the first seed of a team."""
 
 
-def train_seeds(configs: Sequence[Config]) -> Iterator[Trained]:
-    """Each config's seeds in order. They learn just what `tlrl train` would."""
-    train = _train_team if configs[0].pursuit else _train
-    jobs = [delayed(train)(config, seed) for config in configs for seed in config.seed_range]
+def train_seeds(configs: Sequence[Config]) -> Iterator[dict[str, Trained]]:
+    """Results by method, and each method's seeds in order. They learn just what `tlrl train` would."""
+    seeds = configs[0].seed_range
+    if configs[0].pursuit:
+        jobs = [delayed(_train_teams)(group, seed) for group in _sharing_teachers(configs) for seed in seeds]
+    else:
+        jobs = [delayed(_train)(config, seed) for config in configs for seed in seeds]
     # A native loop releases the GIL, and threads start at once.
     workers = (
         {"backend": "threading"}
@@ -51,7 +54,7 @@ def train_seeds(configs: Sequence[Config]) -> Iterator[Trained]:
             yield from results
 
 
-def _train(config: Config, seed: int) -> Trained:
+def _train(config: Config, seed: int) -> dict[str, Trained]:
     [policy] = start_anew(config.model_copy(update={"seed": seed, "seeds": 1}))
     learner = policy.learner
     assert isinstance(learner, Learner)
@@ -62,13 +65,26 @@ def _train(config: Config, seed: int) -> Trained:
             rows.append(environment.play_many(learner, TRAINING_STREAM, seed, episodes))
             if len(learner.layers) > 1 and seed < config.seed + MAPPED_SEEDS:
                 attention[episodes.stop] = map_attention(learner)
-    return Trained(np.concatenate(rows, dtype=np.float32), attention)
+    return {config.method: Trained(np.concatenate(rows, dtype=np.float32), attention)}
 
 
-def _train_team(config: Config, seed: int) -> Trained:
-    assert config.pursuit is not None
-    environment = PursuitEnvironment(config.pursuit)
-    team = new_team(config.method, environment, seed, config.tuning.for_learner())
-    rows = environment.play_many(team, TRAINING_STREAM, seed, range(config.episodes))
-    film = typical_trial(environment, team, seed) if seed == config.seed else None
-    return Trained(rows.astype(np.float32), {}, film)
+def _sharing_teachers(configs: Sequence[Config]) -> list[list[Config]]:
+    """hmrl-rules learns from an hmrl team, so the two make one job."""
+    pair = [config for method in ("hmrl", "hmrl-rules") for config in configs if config.method == method]
+    return [pair] * bool(pair) + [[config] for config in configs if config not in pair]
+
+
+def _train_teams(configs: Sequence[Config], seed: int) -> dict[str, Trained]:
+    trained, teacher = {}, None
+    for config in configs:
+        assert config.pursuit is not None
+        environment, tuning = PursuitEnvironment(config.pursuit), config.tuning.for_learner()
+        if config.method == "hmrl" and config.episodes == config.pursuit.teacher_trials:
+            teacher, rows = train_teacher(environment, seed, tuning)
+            team = teacher
+        else:
+            team = new_team(config.method, environment, seed, tuning, teacher)
+            rows = environment.play_many(team, TRAINING_STREAM, seed, range(config.episodes))
+        film = typical_trial(environment, team, seed) if seed == config.seed else None
+        trained[str(config.method)] = Trained(rows.astype(np.float32), {}, film)
+    return trained
