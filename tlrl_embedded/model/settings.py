@@ -45,6 +45,6 @@ class Settings(BaseModel):
                     f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(cls.model_fields)}"
                 )
                 raise ValueError(f"unknown key {key!r} ({hint})")
-            if isinstance(value, bool) and cls.model_fields[key].annotation is not bool:
+            if isinstance(value, bool) and cls.model_fields[key].annotation not in (bool, bool | None):
                 raise ValueError(f"{key} cannot be true or false")
         return values
