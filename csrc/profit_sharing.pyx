@@ -1,11 +1,12 @@
 # cython: auto_pickle=False, boundscheck=False, wraparound=False, initializedcheck=False, cdivision=True
+# distutils: extra_compile_args = -ftree-vectorize
 """Planners that share a capture's reward among the cells on which the hunters stood before it."""
 
 import numpy as np
 
 cimport cython
 from libc.math cimport INFINITY
-from libc.stdint cimport int32_t
+from libc.stdint cimport INT32_MAX, int32_t, uint64_t
 
 from pieces cimport Pieces, moves_between, occupied, separation
 from rng cimport Rng, random_below, random_fraction
@@ -29,7 +30,7 @@ cdef class ProfitSharing(Planner):
         self.entries, self.nearness, self.forgetting = entries, nearness.ravel(), forgetting
         self.trail = np.zeros((memory, pieces), np.int32)
 
-    cdef void start(self) noexcept nogil:
+    cdef void start(self, const Pieces* pieces) noexcept nogil:
         self.remembered = 0
 
     cdef void remember(self, const Pieces* pieces) noexcept nogil:
@@ -68,9 +69,9 @@ cdef class ModularPlanner(ProfitSharing):
         y, x = np.indices(nearness.shape).reshape(2, -1)
         self.weights = nearness[np.abs(np.subtract.outer(y, y)), np.abs(np.subtract.outer(x, x))]
 
-    cdef void start(self) noexcept nogil:
+    cdef void start(self, const Pieces* pieces) noexcept nogil:
         cdef Py_ssize_t hunter
-        ProfitSharing.start(self)
+        ProfitSharing.start(self, pieces)
         for hunter in range(self.patience.shape[0]):
             self.patience[hunter] = 0
 
@@ -144,8 +145,10 @@ cdef enum:
     OFFSETS = SPAN * SPAN
     WALL_REACH = 1  # a target this far from both walls of an axis is in the open
     WALL_CLASSES = 2 * WALL_REACH + 1
+    PLACE_ENTRIES = WALL_CLASSES * WALL_CLASSES * OFFSETS * OFFSETS * 2
 
-RELATIVE_SHAPE = (WALL_CLASSES, WALL_CLASSES, OFFSETS, OFFSETS, 2)
+cdef double UNVISITED_VALUE = 0.05
+RELATIVE_ENTRIES = PLACE_ENTRIES  # and two for each target
 
 
 cdef struct Point:
@@ -155,63 +158,83 @@ cdef struct Point:
 
 @cython.final
 cdef class RelativePlanner(ProfitSharing):
-    """All hunters share `entries`: [target][its walls in y][in x][partner's offset][goal's offset].
+    """Learns apart which target is worth catching, and how any target is caught.
 
-    Each holds the credit and the visits of a hunter standing there. An update goes to all eight mirror
-    images, so that a choice needs no folding.
+    `entries` are pairs of a sum and a count. First come the credit and visits of a hunter, by [the quarry's
+    walls in y][in x][a partner's offset][its own offset]. An update goes to all eight mirror images, so that
+    a choice needs no folding. Then come each target's rewards and captures.
     """
 
     cdef double prior
-    cdef double[::1] scores
-    cdef int32_t[::1] candidates
+    cdef int32_t quarry
 
     def __init__(self, entries, nearness, forgetting, memory, settings, prior):
         super().__init__(entries, nearness, forgetting, memory, settings.hunters + settings.targets)
         self.prior = prior
-        self.scores = np.zeros(settings.targets * OFFSETS)
-        self.candidates = np.zeros(settings.targets * OFFSETS, np.int32)
+
+    cdef void start(self, const Pieces* pieces) noexcept nogil:
+        """The quarry is the nearest of the targets that are worth most. Those worth less are shunned."""
+        cdef int32_t target, hunter, walk, shortest = INT32_MAX
+        cdef double best = -INFINITY
+        ProfitSharing.start(self, pieces)
+        for target in range(pieces.targets):
+            best = max(best, self.worth(target))
+        self.shunned = 0
+        for target in range(pieces.targets):
+            walk = 0
+            for hunter in range(pieces.hunters):
+                walk += moves_between(pieces, pieces.cells[hunter], pieces.cells[pieces.hunters + target])
+            if self.worth(target) < best:
+                self.shunned |= <uint64_t>1 << target
+            elif walk < shortest:
+                self.quarry, shortest = target, walk
+
+    cdef inline double worth(self, int32_t target) noexcept nogil:
+        """Its mean reward. One that has never been caught might be worth anything, so it gets a turn."""
+        cdef const double* pair = &self.entries[PLACE_ENTRIES + 2 * target]
+        return pair[0] / pair[1] if pair[1] > 0 else INFINITY
 
     cdef int32_t goal(self, const Pieces* pieces, int32_t hunter, Rng* rng) noexcept nogil:
-        cdef int32_t target, partner, prey, x, y, cell, count = 0, here = pieces.cells[hunter]
+        cdef int32_t partner, x, y, cell, count = 0, here = pieces.cells[hunter]
+        cdef int32_t prey = pieces.cells[pieces.hunters + self.quarry]
         cdef const double* row
-        cdef double[OFFSETS] values
-        for target in range(pieces.targets):
-            prey = pieces.cells[pieces.hunters + target]
+        cdef double[OFFSETS] values, scores
+        cdef int32_t[OFFSETS] candidates
+        for cell in range(OFFSETS):
+            values[cell] = 1
+        for partner in range(partners(pieces)):
+            cell = partner_cell(pieces, pieces.cells, hunter, partner)
+            row = self.row(walls(pieces, prey), offset(pieces, prey, cell))
             for cell in range(OFFSETS):
-                values[cell] = 0
-            for partner in range(partners(pieces)):
-                cell = partner_cell(pieces, pieces.cells, hunter, partner)
-                row = self.row(target, walls(pieces, prey), offset(pieces, prey, cell))
-                for cell in range(OFFSETS):
-                    values[cell] += row[2 * cell] / (row[2 * cell + 1] + self.prior)
-            for y in range(max(pieces.ys[prey] - REACH, 0), min(pieces.ys[prey] + REACH + 1, pieces.size)):
-                for x in range(max(pieces.xs[prey] - REACH, 0), min(pieces.xs[prey] + REACH + 1, pieces.size)):
-                    cell = y * pieces.size + x
-                    if cell == here or not occupied(pieces, cell):
-                        self.candidates[count] = cell
-                        self.scores[count] = (
-                            values[offset_index(offset(pieces, prey, cell))]
-                            * self.nearness[separation(pieces, here, cell)]
-                        )
-                        count += 1
-        return self.candidates[greedy(&self.scores[0], count, rng)] if count else here
+                # A product, so that a place is good only if it goes well with every partner's.
+                values[cell] *= (row[2 * cell] + UNVISITED_VALUE * self.prior) / (row[2 * cell + 1] + self.prior)
+        for y in range(max(pieces.ys[prey] - REACH, 0), min(pieces.ys[prey] + REACH + 1, pieces.size)):
+            for x in range(max(pieces.xs[prey] - REACH, 0), min(pieces.xs[prey] + REACH + 1, pieces.size)):
+                cell = y * pieces.size + x
+                if cell == here or not occupied(pieces, cell):
+                    candidates[count] = cell
+                    scores[count] = values[offset_index(offset(pieces, prey, cell))]
+                    scores[count] *= self.nearness[separation(pieces, here, cell)]
+                    count += 1
+        return candidates[greedy(scores, count, rng)] if count else here
 
     cdef void remember(self, const Pieces* pieces) noexcept nogil:
-        cdef int32_t target
         ProfitSharing.remember(self, pieces)
-        for target in range(pieces.targets):
-            self.add(pieces, pieces.cells, target, 1, 1)
+        self.add(pieces, pieces.cells, 1, 1)
 
     cdef void credit(self, const Pieces* pieces, int32_t captured, double reward) noexcept nogil:
         cdef int32_t age
-        for age in range(self.remembered if reward != 0 else 0):
-            self.add(pieces, self.cells_at(age), captured, 0, reward)
-            reward *= self.forgetting
+        cdef double share = 1
+        self.entries[PLACE_ENTRIES + 2 * captured] += reward
+        self.entries[PLACE_ENTRIES + 2 * captured + 1] += 1
+        for age in range(self.remembered if captured == self.quarry else 0):
+            self.add(pieces, self.cells_at(age), 0, share)
+            share *= self.forgetting
 
     cdef inline void add(
-        self, const Pieces* pieces, const int32_t* cells, int32_t target, int32_t column, double amount
+        self, const Pieces* pieces, const int32_t* cells, int32_t column, double amount
     ) noexcept nogil:
-        cdef int32_t hunter, partner, image, prey = cells[pieces.hunters + target]
+        cdef int32_t hunter, partner, image, prey = cells[pieces.hunters + self.quarry]
         cdef Point own, other, wall = walls(pieces, prey)
         cdef double* row
         for hunter in range(pieces.hunters):
@@ -219,11 +242,11 @@ cdef class RelativePlanner(ProfitSharing):
             for partner in range(partners(pieces)):
                 other = offset(pieces, prey, partner_cell(pieces, cells, hunter, partner))
                 for image in range(8):
-                    row = self.row(target, mirrored(wall, image), mirrored(other, image))
+                    row = self.row(mirrored(wall, image), mirrored(other, image))
                     row[2 * offset_index(mirrored(own, image)) + column] += amount
 
-    cdef inline double* row(self, int32_t target, Point wall, Point partner) noexcept nogil:
-        cdef Py_ssize_t kind = (target * WALL_CLASSES + wall.y + WALL_REACH) * WALL_CLASSES + wall.x + WALL_REACH
+    cdef inline double* row(self, Point wall, Point partner) noexcept nogil:
+        cdef Py_ssize_t kind = (wall.y + WALL_REACH) * WALL_CLASSES + wall.x + WALL_REACH
         return &self.entries[(kind * OFFSETS + offset_index(partner)) * OFFSETS * 2]
 
 

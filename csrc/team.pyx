@@ -6,7 +6,7 @@ import numpy as np
 from libc.stdint cimport int32_t, uint64_t
 
 from episodes cimport Result
-from pieces cimport MOVES, STAY, Pieces, moves_between, occupied
+from pieces cimport MOVES, STAY, Pieces, moves_between
 from rng cimport Rng, spawn
 from tlrl_embedded._core.walker cimport Walker
 from tlrl_embedded._core.world cimport NativeWorld
@@ -15,7 +15,7 @@ from tlrl_embedded._core.world cimport NativeWorld
 cdef class Planner:
     """This one has every hunter stay where it is."""
 
-    cdef void start(self) noexcept nogil:
+    cdef void start(self, const Pieces* pieces) noexcept nogil:
         pass
 
     cdef int32_t goal(self, const Pieces* pieces, int32_t hunter, Rng* rng) noexcept nogil:
@@ -28,26 +28,53 @@ cdef class Planner:
         pass
 
 
+cdef enum:
+    SIDES = 4
+    SIDE_SETS = 1 << SIDES
+    UNMANNED = 1 << 20  # costs more than any walk
+
+
 cdef class ScriptedPlanner(Planner):
-    """Is told which target to catch, and sends each hunter to the nearest free cell beside it."""
+    """Is told which target to catch. Each step it mans that target's sides by the least squared walks."""
 
     cdef int32_t target
+    cdef int32_t[SIDES] manned_by
 
-    def __init__(self, int32_t target):
-        self.target = target
+    def __init__(self, rewards):
+        self.target = rewards.index(max(rewards))
+        self.shunned = sum([2 ** int(target) for target in np.flatnonzero(np.less(rewards, max(rewards)))])
 
     cdef int32_t goal(self, const Pieces* pieces, int32_t hunter, Rng* rng) noexcept nogil:
-        cdef int32_t here = pieces.cells[hunter], prey = pieces.cells[pieces.hunters + self.target]
-        cdef int32_t move, side, chosen = here
-        if moves_between(pieces, here, prey) == 1:
-            return here
-        for move in range(STAY):
-            side = pieces.destinations[MOVES * prey + move]
-            if not occupied(pieces, side) and (
-                chosen == here or moves_between(pieces, here, side) < moves_between(pieces, here, chosen)
-            ):
-                chosen = side
-        return chosen
+        cdef const int32_t* sides = pieces.destinations + MOVES * pieces.cells[pieces.hunters + self.target]
+        cdef int32_t side
+        if hunter == 0:
+            self.assign(pieces, sides)
+        for side in range(SIDES):
+            if self.manned_by[side] == hunter:
+                return sides[side]
+        return pieces.cells[hunter]
+
+    cdef void assign(self, const Pieces* pieces, const int32_t* sides) noexcept nogil:
+        """Takes in a hunter at a time, keeping the cheapest crew for each set of sides."""
+        cdef int32_t[SIDE_SETS] costs
+        cdef int32_t[SIDE_SETS][SIDES] crews
+        cdef int32_t hunter, side, chosen, rest, cost, needed = 0
+        for side in range(SIDES):
+            needed |= (sides[side] != sides[STAY]) << side  # a wall needs no hunter
+        for chosen in range(SIDE_SETS):
+            costs[chosen] = 0
+            for side in range(SIDES):
+                costs[chosen] += UNMANNED * (chosen >> side & 1)
+                crews[chosen][side] = -1
+        for hunter in range(pieces.hunters):
+            for chosen in reversed(range(SIDE_SETS)):
+                for side in range(SIDES):
+                    rest, cost = chosen & ~(1 << side), moves_between(pieces, pieces.cells[hunter], sides[side])
+                    if rest != chosen and costs[rest] + cost * cost < costs[chosen]:
+                        costs[chosen] = costs[rest] + cost * cost
+                        crews[chosen] = crews[rest]
+                        crews[chosen][side] = hunter
+        self.manned_by = crews[needed]
 
 
 def play_trials(
@@ -70,7 +97,7 @@ def play_trials(
     cdef int32_t[::1] cells = np.zeros(world.hunters + world.targets, np.int32)
     cdef const int32_t[:, ::1] places = np.indices((world.size, world.size), np.int32).reshape(2, -1)
     cdef Pieces pieces = Pieces(
-        world.size, world.hunters, world.targets, &cells[0], &places[1, 0], &places[0, 0], &destinations[0, 0]
+        world.size, world.hunters, world.targets, &cells[0], &places[1, 0], &places[0, 0], &destinations[0, 0], 0
     )
     cdef Rng seeder, rng
     cdef Py_ssize_t i
@@ -95,10 +122,12 @@ cdef void play_trial(
 ) noexcept nogil:
     cdef const double* seen = &world.observation[0]
     cdef int32_t piece, hunter, goal, steps = 0, count = pieces.hunters + pieces.targets
-    planner.start()
     while True:
         for piece in range(count):
             pieces.cells[piece] = <int32_t>seen[piece]
+        if steps == 0:
+            planner.start(pieces)
+            pieces.shunned = planner.shunned
         if film is not None and steps < film.shape[0]:
             for piece in range(count):
                 film[steps, piece] = pieces.cells[piece]

@@ -7,7 +7,7 @@ from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
 from mesh cimport locate
-from pieces cimport MOVES, STAY, Pieces, occupied
+from pieces cimport MOVES, STAY, Pieces, occupied, traps_shunned
 from rng cimport Rng, random_below, random_fraction
 from selection cimport best_value, greedy
 from td cimport Tables, combined_values, move_towards
@@ -27,16 +27,18 @@ cdef class Walker(Kernel):
     ):
         super().__init__(layout, MOVES)
         self.blocks.append(entries)
+        for axis in range(self.grid.axis_count):
+            self.grid.axes[axis].scale = 1  # each bin is one wide, so no division is needed
         self.counts, self.gamma, self.epsilon = counts, gamma, epsilon
         self.sidesteps, self.looks_ahead = sidesteps, looks_ahead
         self.weight, self.alpha = layout.meshes[0].weight, layout.meshes[0].alpha
         self.tables = Tables(MOVES, 1, optimism, MAX_VALUE, &self.weight, &self.alpha, &entries[0])
 
     cdef int32_t choose(self, const Pieces* pieces, int32_t hunter, int32_t goal, Rng* rng) noexcept nogil:
-        cdef int32_t move, here = pieces.cells[hunter], centre = pieces.size - 1
+        cdef int32_t here = pieces.cells[hunter], centre = pieces.size - 1
         cdef const int32_t* destinations = pieces.destinations + MOVES * here
         cdef double[MOVES] values
-        if here == goal and self.epsilon < 1:
+        if here == goal and self.epsilon < 1 and not traps_shunned(pieces, hunter, here):
             self.action = NO_ACTION
             return STAY
         look_up(self, pieces, hunter, goal, &self.chosen_in, values)
@@ -44,9 +46,7 @@ cdef class Walker(Kernel):
             self.action = random_below(rng, MOVES)
             return self.action
         if self.looks_ahead:
-            for move in range(STAY):
-                if occupied(pieces, destinations[move]):
-                    values[move] = -INFINITY
+            rule_out(pieces, hunter, values)
         self.action = greedy(values, MOVES, rng)
         self.counts[
             centre + pieces.xs[goal] - pieces.xs[here], centre + pieces.ys[goal] - pieces.ys[here], self.action
@@ -62,8 +62,19 @@ cdef class Walker(Kernel):
             return
         if pieces.cells[hunter] != goal:
             look_up(self, pieces, hunter, goal, &self.arrived_in, values)
-            target = self.gamma * best_value(values, MOVES)
+            if self.looks_ahead:
+                rule_out(pieces, hunter, values)
+            target = self.gamma * max(best_value(values, MOVES), 0)
         move_towards(&self.tables, &self.chosen_in, self.action, target)
+
+
+cdef inline void rule_out(const Pieces* pieces, int32_t hunter, double* values) noexcept nogil:
+    """Staying counts as blocked too, since the hunter itself occupies that cell."""
+    cdef int32_t move, cell
+    for move in range(MOVES):
+        cell = pieces.destinations[MOVES * pieces.cells[hunter] + move]
+        if occupied(pieces, cell) or traps_shunned(pieces, hunter, cell):
+            values[move] = -INFINITY
 
 
 cdef inline void look_up(

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 
 from tlrl_embedded._core.team import Planner
 
-RELATIVE_SHAPE: Final[tuple[int, ...]]
+RELATIVE_ENTRIES: Final[int]
 
 class ModularPlanner(Planner):
     def __init__(

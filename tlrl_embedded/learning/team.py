@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tlrl_embedded._core.profit_sharing import RELATIVE_ENTRIES
 from tlrl_embedded._core.team import play_trials
 from tlrl_embedded._core.world import NativeWorld
 from tlrl_embedded.learning.archive import Archive
@@ -83,8 +84,8 @@ class Team:
     def check_board(self, settings: PursuitSettings) -> None:
         if settings.board != self.board:
             raise ValueError(
-                "a policy keeps the pursuit.size ({}), hunters ({}) and targets ({}) that it was trained with; "
-                "train a new one".format(*self.board)
+                "a policy keeps the pursuit.size ({}), hunters ({}) and targets ({}) that it was trained "
+                "with; train a new one".format(*self.board)
             )
 
     def frozen(self) -> Self:
@@ -124,11 +125,10 @@ class Team:
             raise ValueError("its tables are not for the grid in its settings")
         unpack_table("team/upper_", archive.arrays, team.upper)
         unpack_table("team/lower_", archive.arrays, team.lower)
-        if (
-            method == "efficient"
-            and (archive.arrays["team/upper_values"] < 0)[archive.arrays["team/upper_indices"] % 2 == 1].any()
-        ):
-            raise ValueError("it has a negative count of visits")
+        if method == "efficient":
+            credit, visits = team.upper[:RELATIVE_ENTRIES].reshape(-1, 2).T
+            if not ((credit >= 0) & (credit <= visits)).all():
+                raise ValueError("its upper layer has credit that its visits cannot have earned")
         if method == "hmrl-rules" or "team/moves" in archive.arrays:
             team.follow(archive.arrays["team/moves"])
         team.standing = tuple(saved["standing"])

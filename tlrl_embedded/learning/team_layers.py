@@ -6,7 +6,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from tlrl_embedded._core.profit_sharing import RELATIVE_SHAPE, ModularPlanner, RelativePlanner
+from tlrl_embedded._core.profit_sharing import RELATIVE_ENTRIES, ModularPlanner, RelativePlanner
 from tlrl_embedded._core.team import Planner, ScriptedPlanner
 from tlrl_embedded._core.walker import Walker
 from tlrl_embedded.learning.checks import real, whole
@@ -21,7 +21,7 @@ NEAR_FIELD, MIDDLE_FIELD, FAR_FIELD = 0.0, 1.0, 0.9
 
 _PAPER = {"alpha": 0.1, "gamma": 0.9, "epsilon": 0.05, "optimism": 0.0, "memory": 32}
 TUNING: dict[str, dict[str, float]] = {
-    "efficient": {"alpha": 0.5, "gamma": 0.9, "epsilon": 0.02, "optimism": 100.0, "memory": 32, "prior": 5.0},
+    "efficient": {"alpha": 0.1, "gamma": 0.9, "epsilon": 0.02, "optimism": 0.0, "memory": 32, "prior": 5.0},
     "hmrl": _PAPER,
     "hmrl-no-atfield": _PAPER,
     "hmrl-rules": _PAPER,
@@ -48,7 +48,7 @@ def table_sizes(method: str, settings: PursuitSettings, teams: int = 1) -> tuple
     cells, span = settings.size**2, 2 * settings.size - 1
     upper, lower = 1, span * span * len(MOVES)
     if method == "efficient":
-        upper = settings.targets * math.prod(RELATIVE_SHAPE)
+        upper = RELATIVE_ENTRIES + 2 * settings.targets
     elif _is_modular(method):
         upper = settings.hunters * settings.targets * max(settings.hunters - 1, 1) * cells**3
         lower = settings.hunters * cells**2 * len(MOVES)
@@ -72,22 +72,22 @@ def new_planner(
     if method == "random":
         return Planner()
     if method == "scripted":
-        return ScriptedPlanner(int(np.argmax(settings.target_rewards)))
+        return ScriptedPlanner(settings.target_rewards)
     dy, dx = np.indices((settings.size, settings.size), dtype=float)
     distances = dx + dy if settings.distance == "manhattan" else np.sqrt(dx * dx + dy * dy)
-    nearness, memory = settings.distance_discount**-distances, int(tuning["memory"])
+    discount = settings.distance_discount or (1.15 if method == "efficient" else 1.3)
+    nearness, memory = discount**-distances, int(tuning["memory"])
     if method == "efficient":
         return RelativePlanner(
-            entries, nearness, settings.forgetting or 0.8, memory, settings, tuning["prior"]
+            entries, nearness, settings.forgetting, memory, settings, tuning["prior"]
         )
     field = np.select(
         [distances <= settings.near, distances <= settings.far], [NEAR_FIELD, MIDDLE_FIELD], FAR_FIELD
     )
     if method == "hmrl-no-atfield":
         field = np.ones_like(field)
-    forgetting = settings.forgetting or 0.5
     return ModularPlanner(
-        entries, nearness, forgetting, memory, settings, distances, field, tuning["epsilon"]
+        entries, nearness, settings.forgetting, memory, settings, distances, field, tuning["epsilon"]
     )
 
 

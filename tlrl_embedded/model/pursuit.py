@@ -30,9 +30,10 @@ class PursuitSettings(Settings):
     """One for each target. Unless given, the first is worth 100 and the others nothing."""
     max_steps: int = Field(default=10_000, ge=1, le=1_000_000)
 
-    forgetting: float | None = Field(default=None, gt=0, le=1)
-    """What is left of a capture's credit one step earlier. Unless given, the method's own."""
-    distance_discount: float = Field(default=1.3, ge=1, le=10)
+    forgetting: float = Field(default=0.5, gt=0, le=1)
+    """What is left of a capture's credit one step earlier."""
+    distance_discount: float | None = Field(default=None, ge=1, le=10)
+    """Divides a goal's value once for each cell of distance. Unless given, the method's own."""
     sidestep: bool | None = None
     """Whether a blocked move gives way to a random one. Unless given, only when rules choose the moves."""
     atfield: Literal["at-capture", "each-step", "on-reward"] = "at-capture"
@@ -52,6 +53,8 @@ class PursuitSettings(Settings):
             )
         if self.rewards is not None and len(self.rewards) != self.targets:
             raise ValueError(f"rewards must list one for each of the {self.targets} targets")
+        if max(self.target_rewards) <= 0:
+            raise ValueError("one of the rewards must be more than 0, or no capture is worth making")
         if self.near > self.far:
             raise ValueError(f"near ({self.near:g}) cannot be more than far ({self.far:g})")
         return self

@@ -14,7 +14,7 @@ _NO_SINGLE_AGENT = "pursuit is played by a team of hunters, not by one agent; se
 
 
 class PursuitEnvironment(Environment):
-    """A Result's steps are whole steps, in which every hunter moves. Its success is a best target's capture."""
+    """In each of a Result's steps every hunter moves. Success is catching a target that pays the most."""
 
     actions = MOVES
     layers = ()
