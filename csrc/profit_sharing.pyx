@@ -13,7 +13,11 @@ from rng cimport Rng, random_below, random_fraction
 from selection cimport greedy
 from tlrl_embedded._core.team cimport Planner
 
+cdef extern from * nogil:
+    void prefetch "__builtin_prefetch"(const void* address)
+
 cdef enum:
+    DOUBLES_IN_A_CACHE_LINE = 8
     PATIENCE = 1000  # steps after which a hunter gives up its goal
 
 
@@ -89,6 +93,12 @@ cdef class ModularPlanner(ProfitSharing):
         if random_fraction(rng) < self.epsilon:
             cell = random_below(rng, count - 1)
             return cell + (cell >= here)
+        # The rows lie far apart in a large table. Ask for them all before waiting for any.
+        for target in range(pieces.targets):
+            for partner in range(partners(pieces)):
+                row = self.row(pieces, pieces.cells, hunter, target, partner)
+                for cell in range(1 + count // DOUBLES_IN_A_CACHE_LINE):
+                    prefetch(row + cell * DOUBLES_IN_A_CACHE_LINE)
         for cell in range(count):
             scores[cell] = 0
         for target in range(pieces.targets):

@@ -23,10 +23,13 @@ cdef class Walker(Kernel):
     """
 
     def __init__(
-        self, layout, double[::1] entries, counts, gamma, epsilon, optimism, sidesteps, looks_ahead
+        self, layout, double[::1] entries, counts, hunters, gamma, epsilon, optimism, sidesteps, looks_ahead
     ):
         super().__init__(layout, MOVES)
         self.blocks.append(entries)
+        self.places = <Place*>self.allocate(hunters * sizeof(Place))
+        for hunter in range(hunters):
+            self.places[hunter].cell = -1
         for axis in range(self.grid.axis_count):
             self.grid.axes[axis].scale = 1  # each bin is one wide, so no division is needed
         self.counts, self.gamma, self.epsilon = counts, gamma, epsilon
@@ -41,7 +44,7 @@ cdef class Walker(Kernel):
         if here == goal and self.epsilon < 1 and not traps_shunned(pieces, hunter, here):
             self.action = NO_ACTION
             return STAY
-        look_up(self, pieces, hunter, goal, &self.chosen_in, values)
+        self.chosen_in = look_up(self, pieces, hunter, goal, values)
         if random_fraction(rng) < self.epsilon:
             self.action = random_below(rng, MOVES)
             return self.action
@@ -61,7 +64,7 @@ cdef class Walker(Kernel):
         if self.action == NO_ACTION or self.alpha == 0:
             return
         if pieces.cells[hunter] != goal:
-            look_up(self, pieces, hunter, goal, &self.arrived_in, values)
+            look_up(self, pieces, hunter, goal, values)
             if self.looks_ahead:
                 rule_out(pieces, hunter, values)
             target = self.gamma * max(best_value(values, MOVES), 0)
@@ -77,13 +80,16 @@ cdef inline void rule_out(const Pieces* pieces, int32_t hunter, double* values) 
             values[move] = -INFINITY
 
 
-cdef inline void look_up(
-    Walker walker, const Pieces* pieces, int32_t hunter, int32_t goal, int32_t* index, double* values
+cdef inline int32_t look_up(
+    Walker walker, const Pieces* pieces, int32_t hunter, int32_t goal, double* values
 ) noexcept nogil:
-    """Fills in each move's value, and the table index of the first."""
+    """Fills in each move's value. A move mostly starts where the last one ended, so the place is kept."""
     cdef int32_t here = pieces.cells[hunter]
-    cdef double[5] observation = [
-        hunter, goal, here, pieces.xs[goal] - pieces.xs[here], pieces.ys[goal] - pieces.ys[here]
-    ]
-    locate(&walker.grid, observation, index)
-    combined_values(&walker.tables, index, values)
+    cdef Place* place = &walker.places[hunter]
+    cdef double[5] observation
+    if place.cell != here or place.goal != goal:
+        place.cell, place.goal = here, goal
+        observation = [hunter, goal, here, pieces.xs[goal] - pieces.xs[here], pieces.ys[goal] - pieces.ys[here]]
+        locate(&walker.grid, observation, &place.index)
+    combined_values(&walker.tables, &place.index, values)
+    return place.index

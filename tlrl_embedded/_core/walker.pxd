@@ -7,13 +7,19 @@ from td cimport Tables
 from tlrl_embedded._core.kernel cimport Kernel
 
 
+cdef struct Place:
+    int32_t cell
+    int32_t goal
+    int32_t index  # in the table
+
+
 cdef class Walker(Kernel):
     cdef Tables tables
     cdef double gamma, epsilon, weight, alpha
     cdef bint sidesteps, looks_ahead
     cdef int64_t[:, :, ::1] counts
     cdef int32_t chosen_in  # the table index at which `action` was chosen
-    cdef int32_t arrived_in # and that to which it led
+    cdef Place* places      # the last that each hunter looked up
 
     cdef int32_t choose(self, const Pieces* pieces, int32_t hunter, int32_t goal, Rng* rng) noexcept nogil
     # From where the move just chosen has left the hunter.

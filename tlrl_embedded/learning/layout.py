@@ -72,12 +72,8 @@ class Layout:
         self.most_corners = sum(len(numbers) + 1 for numbers in used)
 
     def new_table(self) -> NDArray[np.float64]:
-        return zeroed_table(self.size)
-
-
-def zeroed_table(size: int) -> NDArray[np.float64]:
-    """Unlike np.zeros, which asks for 2 MiB pages, this takes memory only around the cells visited."""
-    return np.frombuffer(mmap.mmap(-1, size * ENTRY_BYTES, access=mmap.ACCESS_COPY))
+        """Unlike np.zeros, which asks for 2 MiB pages, this takes memory only around the cells visited."""
+        return np.frombuffer(mmap.mmap(-1, self.size * ENTRY_BYTES, access=mmap.ACCESS_COPY))
 
 
 def _cuts(axes: Sequence[Axis], layer: Layer) -> list[Cut]:

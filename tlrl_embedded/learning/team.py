@@ -12,7 +12,6 @@ from tlrl_embedded._core.profit_sharing import RELATIVE_ENTRIES
 from tlrl_embedded._core.team import play_trials
 from tlrl_embedded._core.world import NativeWorld
 from tlrl_embedded.learning.archive import Archive
-from tlrl_embedded.learning.layout import zeroed_table
 from tlrl_embedded.learning.spaces import Axis
 from tlrl_embedded.learning.sparse import pack_table, unpack_table
 from tlrl_embedded.learning.team_layers import (
@@ -58,7 +57,7 @@ class Team:
     @classmethod
     def new(cls, method: str, settings: PursuitSettings, **tuning: float) -> Self:
         checked = checked_tuning(method, tuning)
-        upper, lower = map(zeroed_table, table_sizes(method, settings))
+        upper, lower = (np.zeros(size) for size in table_sizes(method, settings))
         span = 2 * settings.size - 1
         counts = np.zeros((span, span, len(MOVES)), np.int64)
         return cls(method, settings.board, team_axes(settings), checked, upper, lower, counts)
@@ -106,7 +105,7 @@ class Team:
         """A team that knows the same. With a seed it is for a new run, and has yet to take its places."""
         team = copy.copy(self)
         team.tuning = checked_tuning(self.method, self.tuning | tuning)
-        team.upper, team.lower = map(_sparse_copy, (self.upper, self.lower))
+        team.upper, team.lower = self.upper.copy(), self.lower.copy()
         team.greedy_moves = np.zeros_like(self.greedy_moves)
         team.standing = self.standing if seed is None else ()
         return team
@@ -136,10 +135,3 @@ class Team:
         if team.standing and not len(team.standing) == len(cells) == settings.hunters:
             raise ValueError("its hunters do not stand on cells of their own")
         return team
-
-
-def _sparse_copy(table: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Takes memory only where the table holds something."""
-    twin, filled = zeroed_table(table.size), np.flatnonzero(table)
-    twin[filled] = table[filled]
-    return twin

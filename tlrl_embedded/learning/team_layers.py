@@ -78,9 +78,7 @@ def new_planner(
     discount = settings.distance_discount or (1.15 if method == "efficient" else 1.3)
     nearness, memory = discount**-distances, int(tuning["memory"])
     if method == "efficient":
-        return RelativePlanner(
-            entries, nearness, settings.forgetting, memory, settings, tuning["prior"]
-        )
+        return RelativePlanner(entries, nearness, settings.forgetting, memory, settings, tuning["prior"])
     field = np.select(
         [distances <= settings.near, distances <= settings.far], [NEAR_FIELD, MIDDLE_FIELD], FAR_FIELD
     )
@@ -117,6 +115,7 @@ def new_walker(
         Layout(axes, [layer], len(MOVES), alpha),
         entries,
         counts,
+        settings.hunters,
         gamma=tuning.get("gamma", 0),
         epsilon=tuning.get("epsilon", float(method == "random")),
         optimism=tuning.get("optimism", 0),
