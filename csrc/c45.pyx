@@ -11,8 +11,11 @@ from libc.stdint cimport int32_t
 from pruning cimport NO_ROW, Pruner, prune_tree
 from splitting cimport Split, Splitter, exceeds, nominal_split, numeric_split
 from tree cimport (
-    LEAF, Node, Table, Tree, branch_count, count_classes, descend, group_by_branch, share_rows, take_majority
+    LEAF, Node, Table, Tree, branch, branch_count, count_classes, group_by_branch, share_rows, take_majority
 )
+
+cdef enum:
+    BLOCK = 128
 
 MAX_NODES = 10_000_000
 MAX_LOGS = 1 << 20
@@ -147,12 +150,31 @@ cdef class Grower:
 
 
 def classify(const Node[::1] nodes, const int32_t[::1] categories, const double[:, ::1] rows):
-    """The label of the node at which each row comes to rest."""
-    result = np.empty(len(rows), dtype=np.int32)
-    cdef int32_t[::1] labels = result
+    """The label of the node at which each row comes to rest.
+
+    A block of rows goes down a level at a time, so that the processor need not wait on each row's path.
+    """
+    result = np.zeros(len(rows), dtype=np.int32)
+    cdef int32_t[::1] places = result
     cdef Table table = Table(&rows[0, 0], rows.shape[1], 1, &categories[0])
-    cdef Py_ssize_t row
+    cdef int32_t[BLOCK] moving
+    cdef int32_t block, first, count, kept, i, row, taken, total = len(rows)
     with nogil:
-        for row in range(rows.shape[0]):
-            labels[row] = nodes[descend(&table, &nodes[0], 0, row)].label
+        for block in range(total // BLOCK + 1 if nodes[0].attribute != LEAF else 0):
+            first = block * BLOCK
+            count = min(BLOCK, total - first)
+            for i in range(count):
+                moving[i] = first + i
+            while count:
+                kept = 0
+                for i in range(count):
+                    row = moving[i]
+                    taken = branch(&table, &nodes[places[row]], row)
+                    if taken >= 0:
+                        places[row] = nodes[places[row]].children + taken
+                        moving[kept] = row
+                        kept += nodes[places[row]].attribute != LEAF
+                count = kept
+        for row in range(total):
+            places[row] = nodes[places[row]].label
     return result

@@ -6,6 +6,9 @@ from libc.string cimport memset
 
 from tree cimport Node, Tree
 
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void* address) noexcept nogil
+
 
 cdef struct Split:
     double gain
@@ -60,6 +63,10 @@ cdef inline Split numeric_split(
     cdef double before = n_log_n(splitter, total) - terms, margin = 1e-6 * total
     following = column[order[node.start]]
     for i in range(node.start, node.stop - 1):
+        row = order[min(i + 24, node.stop - 1)]  # in this order the rows lie all over the memory
+        prefetch(&column[row])
+        prefetch(&tree.labels[row])
+        prefetch(&tree.weights[row])
         row, value, following = order[i], following, column[order[i + 1]]
         label = tree.labels[row]
         below += tree.weights[row]

@@ -51,12 +51,9 @@ cdef inline int32_t branch(const Table* table, const Node* node, Py_ssize_t row)
 
 
 cdef inline int32_t descend(const Table* table, const Node* nodes, int32_t at, Py_ssize_t row) noexcept nogil:
-    cdef int32_t taken
+    """The leaf that a training row reaches."""
     while nodes[at].attribute != LEAF:
-        taken = branch(table, &nodes[at], row)
-        if taken < 0:
-            break
-        at = nodes[at].children + taken
+        at = nodes[at].children + branch(table, &nodes[at], row)
     return at
 
 
