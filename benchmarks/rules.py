@@ -1,6 +1,6 @@
 """How much of a guidance policy's success at most 20 rules keep, on episodes that neither has met.
 
-Seeds from 1000 up were used for tuning; these start at 0.
+Seeds below 10 and from 1000 up were used for tuning; these start at 10.
 """
 
 import argparse
@@ -18,7 +18,7 @@ from tlrl_embedded.runs.starting import start_anew
 from tlrl_embedded.runs.training import advance
 from tlrl_embedded.runs.watcher import Watcher
 
-MOST_RULES = 20
+MOST_RULES, FIRST_SEED = 20, 10
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--method", default="efficient", choices=["efficient", "two-layer"])
@@ -33,7 +33,7 @@ print("seed  rules  agreement  success  policy's  CPU s")
 rows = []
 with tempfile.TemporaryDirectory() as scratch:
     path = Path(scratch, "policy.npz")
-    for seed in range(seeds):
+    for seed in range(FIRST_SEED, FIRST_SEED + seeds):
         (policy,) = start_anew(Config(task="guidance", method=arguments.method, seed=seed))
         with open_environment(policy.config, policy.predictor) as environment:
             advance(policy, environment, seconds=math.inf)

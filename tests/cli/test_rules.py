@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from tlrl_embedded.runs import distilling
+from tlrl_embedded.runs import distilling, rule_export
+from tlrl_embedded.runs.policy import Policy
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SCRIPT = [
@@ -19,8 +20,8 @@ SCRIPT = [
 @pytest.fixture(scope="module", autouse=True)
 def _briefly():
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(distilling, "ROUNDS", 2)
-        patch.setattr(distilling, "FINALISTS", 1)
+        patch.setattr(distilling, "MOST_ROUNDS", 2)
+        patch.setattr(rule_export, "RUNS_A_ROUND", 1)
         yield
 
 
@@ -29,6 +30,10 @@ def distilled(tlrl, tmp_path_factory):
     """A run's folder with rules in it, and their report."""
     folder = tmp_path_factory.mktemp("distilled")
     tlrl("train guidance --method scripted --episodes 1 --out", folder)
+    # As if trained on a robot that is no longer there.
+    policy = Policy.load(folder / "policy.npz")
+    policy.config = policy.config.updated({"on": "hardware", "robot.board.port": f"{folder}/no-port"}, "test")
+    policy.save(folder / "policy.npz")
     return folder, json.loads(tlrl("explain --rules --episodes 30 --json", folder / "policy.npz").stdout)
 
 

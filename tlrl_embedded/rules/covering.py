@@ -31,10 +31,11 @@ def learn_rules(
     merits: Floats,
     most_rules: int,
     telling: Sequence[int],
+    least_gain: float = LEAST_GAIN,
 ) -> RuleList:
     """`merits` is (states, actions). Only the `telling` axes are tested."""
     search = _Search(axes, states, merits, telling)
-    least_gain = LEAST_GAIN * float(np.ptp(merits, axis=1).sum())
+    least_gain *= float(np.ptp(merits, axis=1).sum())
     # Polishing may drop a rule to make room for a better one, but not for ever.
     for _ in range(2 * most_rules):
         if len(search.rule_list(actions)) >= most_rules or not search.insert_best(least_gain):

@@ -70,7 +70,9 @@ class Document(Settings):
         if not isinstance(values, dict) or values.get("format") != FORMAT:
             raise ValueError(f'{path} lacks "format": "{FORMAT}"; `tlrl explain --rules` writes such files')
         if values.get("version", VERSION) != VERSION:
-            raise ValueError(f"{path} has version {values['version']!r}, and this tlrl reads {VERSION}")
+            raise ValueError(
+                f"{path} has version {values['version']!r}, and this tlrl reads the number {VERSION}"
+            )
         return cls.parse(values, str(path))
 
     def rule_list(self) -> RuleList:

@@ -9,16 +9,18 @@ from numpy.typing import NDArray
 from tlrl_embedded.learning.episodes import Environment, Observation
 from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.learning.learner import Learner
-from tlrl_embedded.rules.covering import learn_rules
+from tlrl_embedded.rules.covering import LEAST_GAIN, learn_rules
 from tlrl_embedded.rules.rule_list import RuleList
 from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
 from tlrl_embedded.runs.watcher import Watcher
 
 Choose = Callable[[Observation], int]
 
-# Rules are fitted on one stream of episodes and chosen on another. They are judged on a third.
-FITTING_STREAM, CHOOSING_STREAM = 2, 3
-ROUNDS, FINALISTS = 5, 3
+# Not the stream of episodes that rules are judged on.
+FITTING_STREAM = 2
+LEAST_ROUNDS, MOST_ROUNDS = 5, 10
+SLACK = 0.005
+"""The success that the rules may lack."""
 STATES_A_ROUND = 2000
 MAX_KEPT_STATES = 100_000
 FAILURE_ODDS = 5.0
@@ -45,13 +47,14 @@ class Distiller:
         self._random = np.random.default_rng([FITTING_STREAM, seed])
 
     def distil(self, most_rules: int, episodes: int, watcher: Watcher) -> RuleList:
-        """Each round, and each finalist's test, takes `episodes`."""
-        environment, total = self._environment, (ROUNDS + 1 + 2 * FINALISTS) * episodes
+        """Each round plays `episodes` new ones. It goes on, in ever more detail, while the rules trail."""
+        environment, total = self._environment, (MOST_ROUNDS + 1) * episodes
         watcher.progress(0, total, None)
         trial = self._play(self._choose, FITTING_STREAM, range(episodes))
+        enough, least_gain = trial.success_rate - SLACK, LEAST_GAIN
         states, merits, candidates = [], [], []
-        for round_ in range(1, ROUNDS + 1):
-            watcher.progress(round_ * episodes, total, None)
+        for round_ in range(1, MOST_ROUNDS + 1):
+            watcher.progress(round_ * episodes, total, trial.success_rate)
             sample = self._sample(trial)
             states.append(sample.astype(np.float32))
             merits.append(self._merits(sample))
@@ -62,17 +65,18 @@ class Distiller:
                 np.concatenate(merits),
                 most_rules,
                 self._telling_axes(),
+                least_gain,
             )
             trial = self._play(rules.act, FITTING_STREAM, range(round_ * episodes, (round_ + 1) * episodes))
             candidates.append((trial.success_rate, trial.agreement, rules))
-        finalists = sorted(candidates, key=lambda candidate: candidate[:2])[-FINALISTS:]
-        scores = []
-        for done, (success_rate, _, rules) in enumerate(finalists):
-            watcher.progress((ROUNDS + 1 + 2 * done) * episodes, total, None)
-            trial = self._play(rules.act, CHOOSING_STREAM, range(2 * episodes))
-            scores.append((success_rate + 2 * trial.success_rate, trial.agreement))
-        watcher.progress(total, total, None)
-        return finalists[scores.index(max(scores))][2]
+            success_rate, _, best = max(candidates, key=lambda candidate: candidate[:2])
+            if round_ >= LEAST_ROUNDS:
+                if success_rate >= enough:
+                    break
+                least_gain /= 2
+        played = (round_ + 1) * episodes
+        watcher.progress(played, played, success_rate)
+        return best
 
     def judge(self, rules: RuleList, episodes: int) -> Trial:
         """On the episodes of `tlrl run`."""

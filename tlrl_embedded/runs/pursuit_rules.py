@@ -10,10 +10,11 @@ from tlrl_embedded.model.pursuit import MOVES
 from tlrl_embedded.rules.covering import learn_rules
 from tlrl_embedded.rules.rule_list import RuleList
 from tlrl_embedded.runs.batches import play_in_batches
-from tlrl_embedded.runs.distilling import CHOOSING_STREAM, FITTING_STREAM
+from tlrl_embedded.runs.distilling import FITTING_STREAM
 from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
 
 AXIS_NAMES, UNIT = ("dx", "dy"), "cells"
+CHOOSING_STREAM = 3
 SHORTER_BUDGETS = (4, 6, 8, 12)
 SLACK = (0.02, 0.05, 0.05)
 """What a shorter list may lose: in success, in agreement, and as a share of the steps."""

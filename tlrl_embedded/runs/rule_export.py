@@ -17,6 +17,8 @@ from tlrl_embedded.runs.pursuit_rules import distil_walking, walking_agreement, 
 from tlrl_embedded.runs.rule_policy import RulePolicy
 from tlrl_embedded.runs.watcher import Watcher
 
+RUNS_A_ROUND = 3  # enough episodes to tell success rates a few points apart
+
 
 class Report(NamedTuple):
     episodes: int
@@ -49,7 +51,7 @@ def distil(
         else:
             assert not isinstance(policy.learner, Team)
             distiller = Distiller(environment, agent.choose, policy.learner, config.seed)
-            rules = distiller.distil(most_rules, a_round, watcher)
+            rules = distiller.distil(most_rules, RUNS_A_ROUND * a_round, watcher)
             distilled = RulePolicy(config, 0, policy.actions, policy.predictor, None, rules=rules)
             success_rate, mean_steps, agreement, *_ = distiller.judge(rules, config.episodes)
     theirs = evaluate(policy, config)
