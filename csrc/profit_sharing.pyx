@@ -45,20 +45,21 @@ cdef class ProfitSharing(Planner):
             self.trail[self.newest, piece] = pieces.cells[piece]
 
     cdef inline const int32_t* cells_at(self, int32_t age) noexcept nogil:
-        return &self.trail[(self.newest + self.trail.shape[0] - age) % self.trail.shape[0], 0]
+        return &self.trail[self.newest - age + self.trail.shape[0] * (age > self.newest), 0]
 
 
 @cython.final
 cdef class ModularPlanner(ProfitSharing):
     """The paper's: `entries` is u[hunter][target][partner][target's cell][partner's cell][goal].
 
+    After it comes a flag for each target that has any credit: the others' modules need not be read.
     `distances` and `field`, the ATField, go by |dy| and |dx| between two targets.
     """
 
     cdef const double[::1] distances, field
     cdef double epsilon
     cdef bint each_step, on_reward, all_targets, all_hunters
-    cdef double[::1] scores
+    cdef double[::1] credited, scores
     cdef const double[:, ::1] weights  # nearness by the hunter's cell and the goal
     cdef int32_t[::1] goals, patience
 
@@ -68,6 +69,7 @@ cdef class ModularPlanner(ProfitSharing):
         self.each_step, self.on_reward = settings.atfield == "each-step", settings.atfield == "on-reward"
         self.all_targets = settings.credited_targets == "all"
         self.all_hunters = settings.credited_hunters == "all"
+        self.credited = entries[len(entries) - settings.targets :]
         self.scores = np.zeros(settings.size**2)
         self.goals, self.patience = np.zeros((2, settings.hunters), np.int32)
         y, x = np.indices(nearness.shape).reshape(2, -1)
@@ -95,14 +97,14 @@ cdef class ModularPlanner(ProfitSharing):
             return cell + (cell >= here)
         # The rows lie far apart in a large table. Ask for them all before waiting for any.
         for target in range(pieces.targets):
-            for partner in range(partners(pieces)):
+            for partner in range(partners(pieces) if self.credited[target] else 0):
                 row = self.row(pieces, pieces.cells, hunter, target, partner)
                 for cell in range(1 + count // DOUBLES_IN_A_CACHE_LINE):
                     prefetch(row + cell * DOUBLES_IN_A_CACHE_LINE)
         for cell in range(count):
             scores[cell] = 0
         for target in range(pieces.targets):
-            for partner in range(partners(pieces)):
+            for partner in range(partners(pieces) if self.credited[target] else 0):
                 row = self.row(pieces, pieces.cells, hunter, target, partner)
                 for cell in range(count):
                     scores[cell] += row[cell]
@@ -112,21 +114,30 @@ cdef class ModularPlanner(ProfitSharing):
         return greedy(scores, count, rng)
 
     cdef void credit(self, const Pieces* pieces, int32_t captured, double reward) noexcept nogil:
-        cdef int32_t age, hunter, target, partner, prey = pieces.cells[pieces.hunters + captured]
+        cdef int32_t target, hunter, prey = pieces.cells[pieces.hunters + captured]
+        cdef double share = reward * self.field_at(pieces, pieces.cells, captured) if self.on_reward else reward
+        for target in range(pieces.targets):
+            if share != 0 and (self.all_targets or target == captured):
+                self.credited[target] = True
+                for hunter in range(pieces.hunters):
+                    if self.all_hunters or moves_between(pieces, pieces.cells[hunter], prey) == 1:
+                        self.credit_trail(pieces, hunter, target, captured, share)
+
+    cdef inline void credit_trail(
+        self, const Pieces* pieces, int32_t hunter, int32_t target, int32_t captured, double share
+    ) noexcept nogil:
+        cdef int32_t age, partner
         cdef const int32_t* cells
-        cdef double field = self.field_at(pieces, pieces.cells, captured)
-        cdef double share = reward * field if self.on_reward else reward
+        cdef double field = 1
         for age in range(self.remembered):
+            cells = self.cells_at(age)
+            for partner in range(partners(pieces)):
+                self.row(pieces, cells, hunter, target, partner)[cells[hunter]] += share
+            if age == 0 or self.each_step:
+                field = self.field_at(pieces, cells, captured)
+            share *= self.forgetting * field
             if share == 0:
                 return
-            cells = self.cells_at(age)
-            for hunter in range(pieces.hunters):
-                if self.all_hunters or moves_between(pieces, pieces.cells[hunter], prey) == 1:
-                    for target in range(pieces.targets):
-                        if self.all_targets or target == captured:
-                            for partner in range(partners(pieces)):
-                                self.row(pieces, cells, hunter, target, partner)[cells[hunter]] += share
-            share *= self.forgetting * (self.field_at(pieces, cells, captured) if self.each_step else field)
 
     cdef inline double field_at(
         self, const Pieces* pieces, const int32_t* cells, int32_t captured

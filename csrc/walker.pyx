@@ -13,7 +13,7 @@ from selection cimport best_value, greedy
 from td cimport Tables, combined_values, move_towards
 from tlrl_embedded._core.kernel cimport NO_ACTION, Kernel
 
-cdef double ARRIVAL_REWARD = 100
+cdef double ARRIVAL_REWARD = 100, LIMIT = MAX_VALUE
 
 
 cdef class Walker(Kernel):
@@ -26,7 +26,6 @@ cdef class Walker(Kernel):
         self, layout, double[::1] entries, counts, hunters, gamma, epsilon, optimism, sidesteps, looks_ahead
     ):
         super().__init__(layout, MOVES)
-        self.blocks.append(entries)
         self.places = <Place*>self.allocate(hunters * sizeof(Place))
         for hunter in range(hunters):
             self.places[hunter].cell = -1
@@ -35,7 +34,7 @@ cdef class Walker(Kernel):
         self.counts, self.gamma, self.epsilon = counts, gamma, epsilon
         self.sidesteps, self.looks_ahead = sidesteps, looks_ahead
         self.weight, self.alpha = layout.meshes[0].weight, layout.meshes[0].alpha
-        self.tables = Tables(MOVES, 1, optimism, MAX_VALUE, &self.weight, &self.alpha, &entries[0])
+        self.entries, self.optimism = entries, optimism
 
     cdef int32_t choose(self, const Pieces* pieces, int32_t hunter, int32_t goal, Rng* rng) noexcept nogil:
         cdef int32_t here = pieces.cells[hunter], centre = pieces.size - 1
@@ -61,6 +60,7 @@ cdef class Walker(Kernel):
     cdef void learn(self, const Pieces* pieces, int32_t hunter, int32_t goal) noexcept nogil:
         cdef double[MOVES] values
         cdef double target = ARRIVAL_REWARD
+        cdef Tables tables = tables_of(self)
         if self.action == NO_ACTION or self.alpha == 0:
             return
         if pieces.cells[hunter] != goal:
@@ -68,7 +68,12 @@ cdef class Walker(Kernel):
             if self.looks_ahead:
                 rule_out(pieces, hunter, values)
             target = self.gamma * max(best_value(values, MOVES), 0)
-        move_towards(&self.tables, &self.chosen_in, self.action, target)
+        move_towards(&tables, &self.chosen_in, self.action, target)
+
+
+cdef inline Tables tables_of(Walker walker) noexcept nogil:
+    """Made at each use, so that the compiler sees the constants and drops the loops over them."""
+    return Tables(MOVES, 1, walker.optimism, LIMIT, &walker.weight, &walker.alpha, &walker.entries[0])
 
 
 cdef inline void rule_out(const Pieces* pieces, int32_t hunter, double* values) noexcept nogil:
@@ -87,9 +92,10 @@ cdef inline int32_t look_up(
     cdef int32_t here = pieces.cells[hunter]
     cdef Place* place = &walker.places[hunter]
     cdef double[5] observation
+    cdef Tables tables = tables_of(walker)
     if place.cell != here or place.goal != goal:
         place.cell, place.goal = here, goal
         observation = [hunter, goal, here, pieces.xs[goal] - pieces.xs[here], pieces.ys[goal] - pieces.ys[here]]
         locate(&walker.grid, observation, &place.index)
-    combined_values(&walker.tables, &place.index, values)
+    combined_values(&tables, &place.index, values)
     return place.index

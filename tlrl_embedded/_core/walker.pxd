@@ -3,7 +3,6 @@
 from libc.stdint cimport int32_t, int64_t
 from pieces cimport Pieces
 from rng cimport Rng
-from td cimport Tables
 from tlrl_embedded._core.kernel cimport Kernel
 
 
@@ -14,8 +13,8 @@ cdef struct Place:
 
 
 cdef class Walker(Kernel):
-    cdef Tables tables
-    cdef double gamma, epsilon, weight, alpha
+    cdef double[::1] entries
+    cdef double gamma, epsilon, optimism, weight, alpha
     cdef bint sidesteps, looks_ahead
     cdef int64_t[:, :, ::1] counts
     cdef int32_t chosen_in  # the table index at which `action` was chosen

@@ -19,7 +19,7 @@ MAX_MEMORY = 10_000
 MAX_RUN_BYTES = 2**32
 NEAR_FIELD, MIDDLE_FIELD, FAR_FIELD = 0.0, 1.0, 0.9
 
-_PAPER = {"alpha": 0.1, "gamma": 0.9, "epsilon": 0.05, "optimism": 0.0, "memory": 32}
+_PAPER = {"alpha": 0.1, "gamma": 0.9, "epsilon": 0.05, "optimism": 0.0, "memory": 1000}
 TUNING: dict[str, dict[str, float]] = {
     "efficient": {"alpha": 0.1, "gamma": 0.9, "epsilon": 0.02, "optimism": 0.0, "memory": 32, "prior": 5.0},
     "hmrl": _PAPER,
@@ -50,7 +50,9 @@ def table_sizes(method: str, settings: PursuitSettings, teams: int = 1) -> tuple
     if method == "efficient":
         upper = RELATIVE_ENTRIES + 2 * settings.targets
     elif _is_modular(method):
-        upper = settings.hunters * settings.targets * max(settings.hunters - 1, 1) * cells**3
+        upper = (
+            settings.hunters * settings.targets * max(settings.hunters - 1, 1) * cells**3 + settings.targets
+        )
         lower = settings.hunters * cells**2 * len(MOVES)
     size = (upper + lower) * ENTRY_BYTES
     if size > MAX_TABLE_BYTES:

@@ -24,11 +24,11 @@ class PursuitSettings(Settings):
     """The keys of `--set pursuit.KEY`. docs/pursuit.md explains each."""
 
     size: int = Field(default=7, ge=2, le=200)
-    hunters: int = Field(default=4, ge=1, le=64)
+    hunters: int = Field(default=4, ge=1, le=32)
     targets: int = Field(default=2, ge=1, le=64)
     rewards: tuple[Annotated[float, Field(ge=-1e9, le=1e9)], ...] | None = None
     """One for each target. Unless given, the first is worth 100 and the others nothing."""
-    max_steps: int = Field(default=10_000, ge=1, le=1_000_000)
+    max_steps: int = Field(default=10_000, ge=1, le=100_000)
 
     forgetting: float = Field(default=0.5, gt=0, le=1)
     """What is left of a capture's credit one step earlier."""
