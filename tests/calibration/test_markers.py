@@ -1,4 +1,5 @@
 import math
+import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -11,7 +12,10 @@ from click.testing import CliRunner
 from calibration.boards import Board
 from calibration.cli.markers import markers
 
-pytestmark = pytest.mark.skipif(not shutil.which("pdftoppm"), reason="needs pdftoppm, from poppler-utils")
+pytestmark = pytest.mark.skipif(
+    not shutil.which("pdftoppm") and os.environ.get("CI") != "true",
+    reason="needs pdftoppm, from poppler-utils",
+)
 PIXELS_PER_MM = 4
 
 
