@@ -115,13 +115,14 @@ cdef class ModularPlanner(ProfitSharing):
 
     cdef void credit(self, const Pieces* pieces, int32_t captured, double reward) noexcept nogil:
         cdef int32_t target, hunter, prey = pieces.cells[pieces.hunters + captured]
-        cdef double share = reward * self.field_at(pieces, pieces.cells, captured) if self.on_reward else reward
+        if self.on_reward:
+            reward *= self.field_at(pieces, pieces.cells, captured)
         for target in range(pieces.targets):
-            if share != 0 and (self.all_targets or target == captured):
+            if reward != 0 and (self.all_targets or target == captured):
                 self.credited[target] = True
                 for hunter in range(pieces.hunters):
                     if self.all_hunters or moves_between(pieces, pieces.cells[hunter], prey) == 1:
-                        self.credit_trail(pieces, hunter, target, captured, share)
+                        self.credit_trail(pieces, hunter, target, captured, reward)
 
     cdef inline void credit_trail(
         self, const Pieces* pieces, int32_t hunter, int32_t target, int32_t captured, double share
@@ -186,12 +187,12 @@ cdef class RelativePlanner(ProfitSharing):
     a choice needs no folding. Then come each target's rewards and captures.
     """
 
-    cdef double prior
+    cdef double prior, prior_credit
     cdef int32_t quarry
 
     def __init__(self, entries, nearness, forgetting, memory, settings, prior):
         super().__init__(entries, nearness, forgetting, memory, settings.hunters + settings.targets)
-        self.prior = prior
+        self.prior, self.prior_credit = prior, prior * UNVISITED_VALUE
 
     cdef void start(self, const Pieces* pieces) noexcept nogil:
         """The quarry is the nearest of the targets that are worth most. Those worth less are shunned."""
@@ -228,7 +229,7 @@ cdef class RelativePlanner(ProfitSharing):
             row = self.row(walls(pieces, prey), offset(pieces, prey, cell))
             for cell in range(OFFSETS):
                 # A product, so that a place is good only if it goes well with every partner's.
-                values[cell] *= (row[2 * cell] + UNVISITED_VALUE * self.prior) / (row[2 * cell + 1] + self.prior)
+                values[cell] *= (row[2 * cell] + self.prior_credit) / (row[2 * cell + 1] + self.prior)
         for y in range(max(pieces.ys[prey] - REACH, 0), min(pieces.ys[prey] + REACH + 1, pieces.size)):
             for x in range(max(pieces.xs[prey] - REACH, 0), min(pieces.xs[prey] + REACH + 1, pieces.size)):
                 cell = y * pieces.size + x

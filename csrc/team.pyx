@@ -69,7 +69,8 @@ cdef class ScriptedPlanner(Planner):
         for hunter in range(pieces.hunters):
             for chosen in reversed(range(SIDE_SETS)):
                 for side in range(SIDES):
-                    rest, cost = chosen & ~(1 << side), moves_between(pieces, pieces.cells[hunter], sides[side])
+                    rest = chosen & ~(1 << side)
+                    cost = moves_between(pieces, pieces.cells[hunter], sides[side])
                     if rest != chosen and costs[rest] + cost * cost < costs[chosen]:
                         costs[chosen] = costs[rest] + cost * cost
                         crews[chosen] = crews[rest]
@@ -97,7 +98,14 @@ def play_trials(
     cdef int32_t[::1] cells = np.zeros(world.hunters + world.targets, np.int32)
     cdef const int32_t[:, ::1] places = np.indices((world.size, world.size), np.int32).reshape(2, -1)
     cdef Pieces pieces = Pieces(
-        world.size, world.hunters, world.targets, &cells[0], &places[1, 0], &places[0, 0], &destinations[0, 0], 0
+        size=world.size,
+        hunters=world.hunters,
+        targets=world.targets,
+        cells=&cells[0],
+        xs=&places[1, 0],
+        ys=&places[0, 0],
+        destinations=&destinations[0, 0],
+        shunned=0,
     )
     cdef Rng seeder, rng
     cdef Py_ssize_t i

@@ -40,6 +40,7 @@ cdef class Walker(Kernel):
         cdef int32_t here = pieces.cells[hunter], centre = pieces.size - 1
         cdef const int32_t* destinations = pieces.destinations + MOVES * here
         cdef double[MOVES] values
+        # At its goal a hunter rests, unless all its moves are random.
         if here == goal and self.epsilon < 1 and not traps_shunned(pieces, hunter, here):
             self.action = NO_ACTION
             return STAY
@@ -50,9 +51,8 @@ cdef class Walker(Kernel):
         if self.looks_ahead:
             rule_out(pieces, hunter, values)
         self.action = greedy(values, MOVES, rng)
-        self.counts[
-            centre + pieces.xs[goal] - pieces.xs[here], centre + pieces.ys[goal] - pieces.ys[here], self.action
-        ] += 1
+        cdef int32_t dx = pieces.xs[goal] - pieces.xs[here], dy = pieces.ys[goal] - pieces.ys[here]
+        self.counts[centre + dx, centre + dy, self.action] += 1
         if self.sidesteps and self.action != STAY and occupied(pieces, destinations[self.action]):
             self.action = random_below(rng, MOVES)
         return self.action
@@ -89,13 +89,14 @@ cdef inline int32_t look_up(
     Walker walker, const Pieces* pieces, int32_t hunter, int32_t goal, double* values
 ) noexcept nogil:
     """Fills in each move's value. A move mostly starts where the last one ended, so the place is kept."""
-    cdef int32_t here = pieces.cells[hunter]
+    cdef int32_t dx, dy, here = pieces.cells[hunter]
     cdef Place* place = &walker.places[hunter]
     cdef double[5] observation
     cdef Tables tables = tables_of(walker)
     if place.cell != here or place.goal != goal:
         place.cell, place.goal = here, goal
-        observation = [hunter, goal, here, pieces.xs[goal] - pieces.xs[here], pieces.ys[goal] - pieces.ys[here]]
+        dx, dy = pieces.xs[goal] - pieces.xs[here], pieces.ys[goal] - pieces.ys[here]
+        observation = [hunter, goal, here, dx, dy]
         locate(&walker.grid, observation, &place.index)
     combined_values(&tables, &place.index, values)
     return place.index
