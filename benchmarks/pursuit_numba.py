@@ -1,7 +1,7 @@
 """The hmrl loop on the default board, written by hand for numba: the peer in pursuit.py.
 
-It takes every shortcut that a program for one method and one board can: sizes are constants, and
-indices are plain arithmetic.
+It takes every shortcut that a program for one method and one board can: sizes are constants, indices are
+plain arithmetic, and only the target that pays has tables.
 """
 
 import numba
@@ -83,11 +83,10 @@ def train(seed, trials, upper, lower):
                         goals[hunter] = goal + (goal >= here)
                     else:
                         scores[:] = 0
-                        for target in range(TARGETS):
-                            for partner in range(HUNTERS - 1):
-                                prey, other = cells[HUNTERS + target], cells[partner + (partner >= hunter)]
-                                for cell in range(CELLS):
-                                    scores[cell] += upper[hunter, target, partner, prey, other, cell]
+                        for partner in range(HUNTERS - 1):
+                            prey, other = cells[HUNTERS], cells[partner + (partner >= hunter)]
+                            for cell in range(CELLS):
+                                scores[cell] += upper[hunter, partner, prey, other, cell]
                         for cell in range(CELLS):
                             scores[cell] *= NEARNESS[here, cell]
                         scores[here] = -1
@@ -123,11 +122,11 @@ def train(seed, trials, upper, lower):
             for hunter in range(HUNTERS):
                 for partner in range(HUNTERS - 1):
                     other = past[partner + (partner >= hunter)]
-                    upper[hunter, 0, partner, past[HUNTERS], other, past[hunter]] += share
+                    upper[hunter, partner, past[HUNTERS], other, past[hunter]] += share
             share *= 0.5 * (0.0 if gap <= 2 else 1.0 if gap <= 5 else 0.9)
     return results
 
 
 def learn(seed, trials):
-    upper = np.zeros((HUNTERS, TARGETS, HUNTERS - 1, CELLS, CELLS, CELLS))
+    upper = np.zeros((HUNTERS, HUNTERS - 1, CELLS, CELLS, CELLS))
     return train(seed, trials, upper, np.zeros((HUNTERS, CELLS, CELLS, 5)))
