@@ -122,7 +122,7 @@ def test_pursuit_rules_walk_to_the_goals_of_the_policy_beside_them(tlrl, refused
     report = json.loads(tlrl("explain run/policy.npz --rules --json --max-rules 6").stdout)
     assert report["success_rate"] >= report["policy_success_rate"] - 0.05 > 0.85
     rules = Path("run").rename("moved") / "policy-rules.json"
-    assert summary(tlrl, str(rules))["mean_steps"] == report["mean_steps"] < 15
+    assert summary(tlrl, str(rules))["mean_steps"] == report["mean_steps"] < 2 * report["policy_mean_steps"]
     rules.write_text(json.dumps(json.loads(rules.read_text()) | {"rules": [], "otherwise": "stay"}))
     assert summary(tlrl, str(rules))["mean_steps"] > 50
     assert "pursuit.size" in refused("run --set pursuit.size=9", rules)
