@@ -2,21 +2,39 @@
 
 from collections.abc import Callable
 from types import TracebackType
-from typing import Self
+from typing import Any, NamedTuple, Self
+
+from numpy.typing import NDArray
 
 from tlrl_embedded.control.latency import Latencies
 from tlrl_embedded.control.reflex import Reflex
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.protocols import Clock, Eye, Robot
-from tlrl_embedded.model.values import Reading, Sighting
+from tlrl_embedded.model.values import Command, Reading, Sighting
 from tlrl_embedded.tasks.task import Task
+
+
+class Tick(NamedTuple):
+    time: float
+    reading: Reading
+    sighting: Sighting
+    frame: NDArray[Any] | None
+    """The BGR frame behind the sighting, if the eye has one. It is shared, so draw only on a copy."""
+    command: Command | None
+    """What was really applied since the tick before. None at an episode's first."""
 
 
 class ControlLoop:
     """Runs one episode of a task, a primitive at a time. However its `with` block ends, the motors stop."""
 
     def __init__(
-        self, task: Task, robot: Robot, eye: Eye, clock: Clock, latencies: Latencies | None = None
+        self,
+        task: Task,
+        robot: Robot,
+        eye: Eye,
+        clock: Clock,
+        latencies: Latencies | None = None,
+        ticked: Callable[[Tick], None] | None = None,
     ) -> None:
         profile = task.profile
         self._task = task
@@ -24,6 +42,7 @@ class ControlLoop:
         self._eye = eye
         self._clock = clock
         self._latencies = latencies
+        self._ticked = ticked
         self._reflex = Reflex(profile)
         self._period = 1 / profile.camera.rate
         self._primitive_ticks = max(1, round(task.primitive_time * profile.camera.rate))
@@ -41,7 +60,7 @@ class ControlLoop:
         self._deadline = self._clock.now()
         if self._latencies is not None:
             self._latencies.start()
-        self._sense()
+        self._sense(None)
         return self
 
     def __exit__(
@@ -57,13 +76,13 @@ class ControlLoop:
         try:
             self._lap("decide")
             for tick in range(self._primitive_ticks):
-                self._robot.send(self._reflex.apply(self._task.command(action), self._reading))
+                applied = self._robot.send(self._reflex.apply(self._task.command(action), self._reading))
                 self._lap("send")
                 if tick == 0 and meanwhile is not None:
                     meanwhile()
                     self._lap("plan")
                 self._wait()
-                self._sense()
+                self._sense(applied)
         except BaseException:
             self._robot.stop()
             raise
@@ -83,7 +102,7 @@ class ControlLoop:
         if self._latencies is not None:
             self._latencies.lap(stage)
 
-    def _sense(self) -> None:
+    def _sense(self, applied: Command | None) -> None:
         self._reading = self._robot.read()
         self._lap("read")
         sighting = self._eye.look()
@@ -95,6 +114,9 @@ class ControlLoop:
                 recoverable=True,
             )
         self._task.sense(self._reading, sighting)
+        if self._ticked is not None:
+            frame = getattr(self._eye, "frame", None)
+            self._ticked(Tick(self._clock.now(), self._reading, sighting, frame, applied))
         self._lap("sense")
 
     def _stale(self, reading: Reading, sighting: Sighting) -> str:

@@ -6,8 +6,10 @@ import numpy as np
 
 
 class FixedAgent:
-    def __init__(self, choose: Callable[[Sequence[float]], int]) -> None:
+    def __init__(self, choose: Callable[[Sequence[float]], int], learner: object = None) -> None:
         self.choose = choose
+        self.learner = learner
+        """The frozen Learner behind `choose`, if there is one."""
 
     def start(self, observation: Sequence[float]) -> int:
         return self.choose(observation)

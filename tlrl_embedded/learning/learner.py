@@ -117,7 +117,7 @@ class Learner(CoreLearner):
 
     def frozen(self) -> FixedAgent:
         """An agent that acts greedily by these same tables, and learns nothing."""
-        return FixedAgent(self.act)
+        return FixedAgent(self.act, self)
 
     def copy(self, seed: int | None = None, **settings: float) -> "Learner":
         """A learner that knows the same. It may have another seed, and other SETTINGS."""

@@ -70,4 +70,9 @@ def _open_robot_task(
         open_backend(config.on, profile, scene, conditions) as backend,
     ):
         time_limit, recovering = config.tuning.time_limit, conditions.watcher.recovering
-        yield RobotEnvironment(task, backend, profile, predictor, time_limit, conditions.rearm, recovering)
+        environment = RobotEnvironment(
+            task, backend, profile, predictor, time_limit, conditions.rearm, recovering, conditions.witnesses
+        )
+        for witness in conditions.witnesses:
+            witness.run_started(config, predictor, environment)
+        yield environment

@@ -6,6 +6,7 @@ from firmware_bridge.emulators.faults import Faults
 from tlrl_embedded.model.choices import EMULATED
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.watcher import Watcher
+from tlrl_embedded.runs.witness import Witness
 
 
 class Conditions(NamedTuple):
@@ -14,6 +15,7 @@ class Conditions(NamedTuple):
     """Whether the robot starts again by itself after a recoverable fault."""
     faults: Faults | None = None
     """Injected into an emulated board's link."""
+    witnesses: tuple[Witness, ...] = ()
 
     def check(self, config: Config) -> None:
         if self.faults and config.on not in EMULATED:

@@ -1,17 +1,18 @@
 """A robot task on a backend, as an Environment."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import numpy as np
 
-from tlrl_embedded.control.loop import ControlLoop
-from tlrl_embedded.learning.episodes import Environment, Episode, Observation, Outcome
+from tlrl_embedded.control.loop import ControlLoop, Tick
+from tlrl_embedded.learning.episodes import Agent, Environment, Episode, Observation, Outcome, Result
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends import Backend, Rig
+from tlrl_embedded.runs.witness import Decision, Witness
 from tlrl_embedded.tasks.task import Task
 
 # Under --rearm, how long a board or a camera may stay away, and how often it is tried.
@@ -44,6 +45,32 @@ class RobotEpisode:
         return self.rig.clock.now() - self._started_at
 
 
+class WitnessedEpisode(RobotEpisode):
+    """Tells its witnesses of each decision, and adds a person's reward to the task's."""
+
+    witnesses: Sequence[Witness]
+    agent: Agent | None
+
+    def start(self) -> Observation:
+        self._observation, self._reward, self._added = super().start(), 0.0, 0.0
+        return self._observation
+
+    def step(self, action: int, meanwhile: Callable[[], None] | None = None) -> Outcome:
+        self._tell(action, terminated=False)
+        self._observation, reward, terminated, truncated = super().step(action, meanwhile)
+        self._added = sum(witness.added_reward() for witness in self.witnesses)
+        self._reward = reward + self._added
+        if terminated or truncated:
+            self._tell(None, terminated)
+        return self._observation, self._reward, terminated, truncated
+
+    def _tell(self, action: int | None, terminated: bool) -> None:
+        now = self.rig.clock.now()
+        decision = Decision(now, self._observation, self._reward, self._added, action, terminated, self.agent)
+        for witness in self.witnesses:
+            witness.decided(decision)
+
+
 class RobotEnvironment(Environment):
     def __init__(
         self,
@@ -54,6 +81,7 @@ class RobotEnvironment(Environment):
         time_limit: float | None = None,
         rearm: bool = False,
         recovering: Callable[[RobotError], None] = lambda _: None,
+        witnesses: Sequence[Witness] = (),
     ) -> None:
         self.axes, self.layers, self.actions = task.axes, task.layers, task.actions
         self.efficient_layers = task.efficient_layers or task.layers
@@ -68,6 +96,8 @@ class RobotEnvironment(Environment):
         self.rearm = rearm
         self._recovering = recovering
         self._recoveries = 0
+        self._witnesses = witnesses
+        self._agent: Agent | None = None
 
     @contextmanager
     def episode(self, random: np.random.Generator) -> Iterator[RobotEpisode]:
@@ -76,9 +106,19 @@ class RobotEnvironment(Environment):
             self._recovering(self.fault)
         task = self._task(self._profile, self._predictor)
         with self._backend.rig(random) as rig, ExitStack() as running:
-            loop = ControlLoop(task, rig.robot, rig.eye, rig.clock, rig.latencies)
+            ticked = self._ticked if self._witnesses else None
+            loop = ControlLoop(task, rig.robot, rig.eye, rig.clock, rig.latencies, ticked)
+            for witness in self._witnesses:
+                witness.episode_started()
             self._start(loop, rig, running)
-            yield RobotEpisode(task, rig, loop, self.time_limit)
+            yield self._new_episode(task, rig, loop)
+
+    def play(self, agent: Agent, random: np.random.Generator) -> Result:
+        self._agent = agent
+        result = super().play(agent, random)
+        for witness in self._witnesses:
+            witness.episode_ended(result, self.fault)
+        return result
 
     def health(self) -> dict[str, Any]:
         health = self._backend.health()
@@ -86,6 +126,17 @@ class RobotEnvironment(Environment):
 
     def script(self, observation: Observation) -> int:
         return self._task.script(observation)
+
+    def _new_episode(self, task: Task, rig: Rig, loop: ControlLoop) -> RobotEpisode:
+        if not self._witnesses:
+            return RobotEpisode(task, rig, loop, self.time_limit)
+        episode = WitnessedEpisode(task, rig, loop, self.time_limit)
+        episode.witnesses, episode.agent = self._witnesses, self._agent
+        return episode
+
+    def _ticked(self, tick: Tick) -> None:
+        for witness in self._witnesses:
+            witness.ticked(tick)
 
     def _start(self, loop: ControlLoop, rig: Rig, running: ExitStack) -> None:
         """A fault before the first step costs no episode."""

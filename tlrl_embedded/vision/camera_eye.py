@@ -52,6 +52,11 @@ class CameraEye:
         self._closing.set()
         self._thread.join(CLOSE_TIMEOUT)
 
+    @property
+    def frame(self) -> MatLike | None:
+        """The one behind the latest sighting."""
+        return None if self._detected is None else self._detected[0]
+
     def look(self) -> Sighting:
         newest = self._newest
         if newest is not None and newest is not self._detected:
