@@ -70,5 +70,6 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
         return np.where(values == self._unseen, values, values.clip(self._low, self._high)).astype(np.float32)
 
 
+gymnasium.register("tlrl/Approach-v0", f"{__name__}:TaskEnv", kwargs={"task": "approach"})
 gymnasium.register("tlrl/Guidance-v0", f"{__name__}:TaskEnv", kwargs={"task": "guidance"})
 gymnasium.register("tlrl/Capture-v0", f"{__name__}:TaskEnv", kwargs={"task": "capture"})

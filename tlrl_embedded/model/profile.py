@@ -7,6 +7,7 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from tlrl_embedded.model.approach_profile import Goal, Partner
 from tlrl_embedded.model.camera_profile import Camera
 from tlrl_embedded.model.marker_profile import Collar, Colours, Posts
 from tlrl_embedded.model.quantities import Bearing, Length, OwnClass, Share
@@ -112,6 +113,15 @@ class Battery(Settings):
     volts: PositiveFloat = 7.4
     full_scale_volts: PositiveFloat = 15.0
     """The voltage that the divider turns into the ADC's full scale."""
+    pause_below: float = Field(default=0.9, ge=0, le=0.98)
+    resume_above: float = Field(default=0.97, gt=0, le=1.25)
+    """Shares of `volts` at which an unattended robot pauses, and goes on."""
+
+    @model_validator(mode="after")
+    def _resumes_above_the_pause(self) -> Self:
+        if self.resume_above <= self.pause_below:
+            raise ValueError("resume_above must be more than pause_below")
+        return self
 
 
 class Arena(Settings):
@@ -181,6 +191,8 @@ class Profile(Settings):
     colours: Colours = Colours()
     arena: Arena = Arena()
     follower: Follower = Follower()
+    approach: Goal = Goal()
+    partner: Partner = Partner()
     board: Board = Board()
     ros: RosBridge = RosBridge()
     safety: Safety = Safety()

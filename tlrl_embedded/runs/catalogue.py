@@ -12,6 +12,7 @@ from tlrl_embedded.learning.team import Team
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends import open_backend
 from tlrl_embedded.runs.capture import CaptureEnvironment
+from tlrl_embedded.runs.caretaker import Caretaker
 from tlrl_embedded.runs.conditions import USUAL, Conditions
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.predictor_training import train_predictor
@@ -21,12 +22,17 @@ from tlrl_embedded.runs.robot_environment import RobotEnvironment
 from tlrl_embedded.runs.task_names import GYM
 from tlrl_embedded.runs.user_code import blaming, file_of
 from tlrl_embedded.runs.user_task import load_task
+from tlrl_embedded.sim.approach import ApproachScene, in_a_room
 from tlrl_embedded.sim.guidance import GuidanceScene
 from tlrl_embedded.sim.scene import Scene
+from tlrl_embedded.tasks.approach import Approach
 from tlrl_embedded.tasks.guidance import Guidance
 from tlrl_embedded.tasks.task import Task
 
-ROBOT_TASKS: dict[str, tuple[type[Task], type[Scene]]] = {"guidance": (Guidance, GuidanceScene)}
+ROBOT_TASKS: dict[str, tuple[type[Task], type[Scene]]] = {
+    "approach": (Approach, ApproachScene),
+    "guidance": (Guidance, GuidanceScene),
+}
 
 
 def new_predictor(config: Config, seed: int) -> Predictor | None:
@@ -65,6 +71,8 @@ def _open_robot_task(
     config: Config, profile: Profile, predictor: Predictor, conditions: Conditions
 ) -> Iterator[Environment]:
     task, scene = ROBOT_TASKS.get(config.task) or load_task(config.task)
+    if scene is ApproachScene:
+        profile = in_a_room(profile)
     with (
         blaming(*map(file_of, [config.task, *profile.own_classes.values()])),
         open_backend(config.on, profile, scene, conditions) as backend,
@@ -73,6 +81,8 @@ def _open_robot_task(
         environment = RobotEnvironment(
             task, backend, profile, predictor, time_limit, conditions.rearm, recovering, conditions.witnesses
         )
+        if conditions.unattended:
+            environment.caretaker = Caretaker(task, profile, predictor, conditions.watcher.notice)
         for witness in conditions.witnesses:
             witness.run_started(config, predictor, environment)
         yield environment

@@ -17,6 +17,7 @@ MAX_SEEDS = 1000
 MAX_EPISODES = 10_000_000
 # The field of Config that holds each kind of task's settings.
 _GROUPS = {
+    "approach": "robot",
     "guidance": "robot",
     "file.py:Class": "robot",
     "capture": "capture",

@@ -13,6 +13,7 @@ class Episodes(NamedTuple):
 
 
 DEFAULT_EPISODES = {
+    "approach": Episodes(50, 1000, 100),
     "guidance": Episodes(100, 2000, 100),
     "capture": Episodes(5000, 20_000, 10_000),
     "pursuit": Episodes(2000, 20_000, 1000),

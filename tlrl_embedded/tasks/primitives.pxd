@@ -9,10 +9,12 @@ from tlrl_embedded.tasks.tracker cimport Tracker
 @cython.final
 cdef class Primitives:
     cdef Tracker _tracker
-    cdef double _speed, _half_track, _turn_rate, _orbit_radius, _widest
+    cdef double _speed, _half_track, _turn_rate, _widest
+    cdef public double orbit_radius
     cdef bint _stiff_necked, _backing
 
     cpdef Command command(self, int primitive)
+    cpdef Command face(self, double speed)
     cdef Command _tack(self, double bearing)
     cdef Command _hold_bearing(self, double bearing, double speed)
     cdef Command _drive(self, double forward, double turn_rate)

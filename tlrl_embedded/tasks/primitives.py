@@ -22,7 +22,7 @@ class Primitives:
         self._half_track = profile.wheels.track / 2
         self._turn_rate = 2.0
         # Wide enough to go round the other agent without instructing it.
-        self._orbit_radius = 3 * profile.body.radius + profile.follower.instruction_distance
+        self.orbit_radius = 3 * profile.body.radius + profile.follower.instruction_distance
         # The widest bearing at which the other agent is still well inside the picture.
         self._widest = DEGREE * (profile.neck.range_deg + 0.35 * profile.camera.view_deg)
         self._stiff_necked = self._widest < 1.5
@@ -43,16 +43,20 @@ class Primitives:
             return self._drive(self._speed, 0.0)
         if primitive in (TURN_LEFT, TURN_RIGHT):
             return self._drive(0.0, self._turn_rate if primitive == TURN_LEFT else -self._turn_rate)
+        if primitive in (TOWARD, AWAY) or not self._tracker.found:
+            return self.face(self._speed if primitive == TOWARD else -self._speed)
+        abeam = 1.5 - max(-0.3, min(4 * (self._tracker.distance - self.orbit_radius), 0.8))
+        return self._hold_bearing(-abeam if primitive == ORBIT_LEFT else abeam, self._speed)
+
+    def face(self, speed: float) -> Command:
+        """Drive toward the other agent, or back from it, or else turn to search for it."""
         if not self._tracker.found:
             return self._drive(0.0, math.copysign(self._turn_rate, self._tracker.bearing))
-        if primitive in (TOWARD, AWAY):
-            return self._hold_bearing(0.0, self._speed if primitive == TOWARD else -self._speed)
-        abeam = 1.5 - max(-0.3, min(4 * (self._tracker.distance - self._orbit_radius), 0.8))
-        return self._hold_bearing(-abeam if primitive == ORBIT_LEFT else abeam, self._speed)
+        return self._hold_bearing(0.0, speed)
 
     def _tack(self, bearing: float) -> Command:
         """Go round in a zigzag: spiral in with the other agent at `bearing`, and back out at its mirror."""
-        self._backing = self._tracker.distance < (1.0 if self._backing else 0.6) * self._orbit_radius
+        self._backing = self._tracker.distance < (1.0 if self._backing else 0.6) * self.orbit_radius
         if self._backing:
             return self._hold_bearing(-bearing, -self._speed)
         return self._hold_bearing(bearing, self._speed)
