@@ -9,6 +9,7 @@ from tlrl_embedded.model.protocols import Clock
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Command, Detection, Reading, Sighting
 from tlrl_embedded.sim.scene import Scene
+from tlrl_embedded.tasks.manoeuvres import drive, roam, stand, turn
 from tlrl_embedded.tasks.primitives import PRIMITIVES
 from tlrl_embedded.tasks.task import Task, Velocity
 from tlrl_embedded.vision.frame_eye import FrameEye
@@ -31,6 +32,10 @@ __all__ = [
     "Task",
     "Velocity",
     "bearing_of",
+    "drive",
     "image_x",
+    "roam",
+    "stand",
+    "turn",
     "wrap",
 ]

@@ -14,10 +14,12 @@ from tlrl_embedded.runs.config import Config
 
 @contextmanager
 def attended(
-    title: str, config: Config, rearm: bool, wheels_up: bool, faults: Mapping[str, float]
+    title: str, config: Config, rearm: bool, wheels_up: bool, faults: Mapping[str, float], unattended: bool
 ) -> Iterator[Conditions]:
     with ProgressBar(title) as bar:
-        conditions = Conditions(bar, rearm, Faults(**faults, seed=config.seed) if faults else None)
+        conditions = Conditions(
+            bar, rearm, Faults(**faults, seed=config.seed) if faults else None, unattended=unattended
+        )
         conditions.check(config)
         if wheels_up and config.on != "bench":
             raise ValueError(f"--wheels-up goes with --on bench, and this run is on {config.on}")

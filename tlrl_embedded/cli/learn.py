@@ -1,6 +1,7 @@
 """`tlrl demo`, `train` and `run`."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -55,6 +56,7 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 @click.option("--out", type=options.FOLDER, required=True, help="The folder for the run.")
 @options.overwrite
 @options.rearm
+@options.unattended
 @options.wheels_up
 @options.faults
 def train(
@@ -65,6 +67,7 @@ def train(
     out: Path,
     overwrite: bool,
     rearm: bool,
+    unattended: bool,
     wheels_up: bool,
     faults: dict[str, float],
     **given: Any,
@@ -86,13 +89,13 @@ def train(
     from tlrl_embedded.runs.policy import Policy
     from tlrl_embedded.runs.rule_policy import holds_rules
 
-    folder = RunFolder(out)
+    folder = click.get_current_context().with_resource(RunFolder(out))
     if resume and (source or overwrite):
         raise click.UsageError("--resume continues a run, so it cannot go with --from or --overwrite.")
-    if folder.products() and not (resume or overwrite):
+    if folder.holds_run() and not (resume or overwrite):
         raise ValueError(f"{out} already holds a run; add --resume or --overwrite, or choose another --out")
     if resume:
-        saved = folder.load()
+        saved = folder.load(warn=partial(click.echo, err=True))
         policies = starting.resume(saved, starting.configure(saved[0].config, given, robot, settings), folder)
     elif source:
         if holds_rules(source):
@@ -104,7 +107,9 @@ def train(
         base = Config.parse({"task": given["task"], "method": given["method"] or DEFAULT_METHOD}, "TASK")
         policies = starting.start_anew(starting.configure(base, given, robot, settings))
     config = policies[0].config
-    with attended(f"Training {config.method} on {config.on}", config, rearm, wheels_up, faults) as conditions:
+    with attended(
+        f"Training {config.method} on {config.on}", config, rearm, wheels_up, faults, unattended
+    ) as conditions:
         training.train(policies, folder, conditions, fresh=not resume)
     click.echo(f"Saved {folder.policy}")
 
@@ -119,6 +124,7 @@ def train(
 @options.settings
 @options.as_json
 @options.rearm
+@options.unattended
 @options.wheels_up
 @options.faults
 def run(
@@ -127,6 +133,7 @@ def run(
     settings: dict[str, Any],
     as_json: bool,
     rearm: bool,
+    unattended: bool,
     wheels_up: bool,
     faults: dict[str, float],
     **given: Any,
@@ -145,7 +152,7 @@ def run(
 
     loaded = load_policy(policy)
     config = configure_run(loaded, given, robot, settings)
-    with attended(f"Running on {config.on}", config, rearm, wheels_up, faults) as conditions:
+    with attended(f"Running on {config.on}", config, rearm, wheels_up, faults, unattended) as conditions:
         summary = evaluate(loaded, config, conditions)
     if as_json:
         scores = summary._asdict()

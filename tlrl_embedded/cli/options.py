@@ -55,6 +55,11 @@ rearm = click.option(
     is_flag=True,
     help="After a reboot, a lost link or late frames, go on with the next episode. Never after the stop pin.",
 )
+unattended = click.option(
+    "--unattended",
+    is_flag=True,
+    help="Wait for nobody: the robot resets its own episodes, frees itself, and pauses on a low battery.",
+)
 wheels_up = click.option(
     "--wheels-up", is_flag=True, help="Confirm, for --on bench, that the wheels are in the air."
 )

@@ -46,11 +46,14 @@ class ProgressBar(Watcher):
             self._bar.refresh()
 
     def recovering(self, fault: RobotError) -> None:
-        self._bar.console.out(f"Re-arming after a fault: {fault}", highlight=False)
+        self.notice(f"Re-arming after a fault: {fault}")
+
+    def notice(self, message: str) -> None:
+        self._bar.console.out(message, highlight=False)
 
     def report(self, health: Mapping[str, Any]) -> None:
         # An emulated run that went well has nothing to tell.
-        if "real_time" in health or health.get("faults"):
+        if "real_time" in health or "unattended" in health or health.get("faults"):
             self.__exit__()
             click.echo(describe(health), err=True)
 

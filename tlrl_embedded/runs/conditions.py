@@ -16,6 +16,8 @@ class Conditions(NamedTuple):
     faults: Faults | None = None
     """Injected into an emulated board's link."""
     witnesses: tuple[Witness, ...] = ()
+    unattended: bool = False
+    """Whether the robot resets its own episodes, in one unbroken world."""
 
     def check(self, config: Config) -> None:
         if self.faults and config.on not in EMULATED:
@@ -24,6 +26,10 @@ class Conditions(NamedTuple):
             )
         if self.faults and config.seeds > 1:
             raise ValueError("faults are injected into one board, which runs one seed; leave out --seeds")
+        if self.unattended and config.robot is None:
+            raise ValueError(f"--unattended is for a robot's task, and {config.task} has no robot")
+        if self.unattended and config.seeds > 1:
+            raise ValueError("--unattended keeps one robot going, which runs one seed; leave out --seeds")
 
 
 USUAL = Conditions()

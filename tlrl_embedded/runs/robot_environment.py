@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends import Backend, Rig
+from tlrl_embedded.runs.caretaker import Caretaker, Chore
 from tlrl_embedded.runs.witness import Decision, Witness
 from tlrl_embedded.tasks.task import Task
 
@@ -20,6 +22,9 @@ REARM_SECONDS, RETRY_SECONDS = 60.0, 0.1
 
 
 class RobotEpisode:
+    cut_short: Callable[[], bool] | None = None
+    """Truncates the episode when it is true."""
+
     def __init__(self, task: Task, rig: Rig, loop: ControlLoop, time_limit: float) -> None:
         self.task = task
         self.rig = rig
@@ -35,7 +40,8 @@ class RobotEpisode:
         self._loop.perform(action, meanwhile)
         self._steps_left -= 1
         reward, self._achieved = self.task.judge()
-        return self.task.observe(), reward, self._achieved, self._steps_left <= 0 and not self._achieved
+        over = self._steps_left <= 0 or (self.cut_short is not None and self.cut_short())
+        return self.task.observe(), reward, self._achieved, over and not self._achieved
 
     def succeeded(self) -> bool:
         truth = None if self.rig.scene is None else self.rig.scene.succeeded()
@@ -72,6 +78,9 @@ class WitnessedEpisode(RobotEpisode):
 
 
 class RobotEnvironment(Environment):
+    caretaker: Caretaker | None = None
+    """Under `--unattended`, it gets each episode ready."""
+
     def __init__(
         self,
         task: type[Task],
@@ -104,14 +113,21 @@ class RobotEnvironment(Environment):
         self.raise_if_halted()
         if self.fault:
             self._recovering(self.fault)
-        task = self._task(self._profile, self._predictor)
+        caretaker = self.caretaker
+        task = caretaker.new_task() if caretaker else self._task(self._profile, self._predictor)
         with self._backend.rig(random) as rig, ExitStack() as running:
+            if caretaker:
+                caretaker.prepare(partial(self._do_chore, rig), random)
+                if rig.scene is not None:
+                    rig.scene.begin_episode()
             ticked = self._ticked if self._witnesses else None
             loop = ControlLoop(task, rig.robot, rig.eye, rig.clock, rig.latencies, ticked)
             for witness in self._witnesses:
                 witness.episode_started()
             self._start(loop, rig, running)
-            yield self._new_episode(task, rig, loop)
+            episode = self._new_episode(task, rig, loop)
+            episode.cut_short = caretaker.vitals.in_trouble if caretaker else None
+            yield episode
 
     def play(self, agent: Agent, random: np.random.Generator) -> Result:
         self._agent = agent
@@ -122,6 +138,8 @@ class RobotEnvironment(Environment):
 
     def health(self) -> dict[str, Any]:
         health = self._backend.health()
+        if self.caretaker:
+            health = {**health, "unattended": self.caretaker.counts}
         return health and {"faults": self._recoveries + bool(self.fault), **health}
 
     def script(self, observation: Observation) -> int:
@@ -137,6 +155,26 @@ class RobotEnvironment(Environment):
     def _ticked(self, tick: Tick) -> None:
         for witness in self._witnesses:
             witness.ticked(tick)
+
+    def _ticked_between(self, tick: Tick) -> None:
+        for witness in self._witnesses:
+            witness.ticked_between(tick)
+
+    def _do_chore(self, rig: Rig, chore: Chore) -> None:
+        """Under `--rearm` it goes on from where a fault stopped it."""
+        ticked = self._ticked_between if self._witnesses else None
+        while True:
+            loop = ControlLoop(chore, rig.robot, rig.eye, rig.clock, None, ticked)
+            with ExitStack() as running:
+                self._start(loop, rig, running)
+                try:
+                    while not chore.over:
+                        loop.perform(0)
+                    return
+                except RobotError as fault:
+                    self.fault = fault
+                    self.raise_if_halted()
+                    self._recovering(fault)
 
     def _start(self, loop: ControlLoop, rig: Rig, running: ExitStack) -> None:
         """A fault before the first step costs no episode."""

@@ -15,6 +15,9 @@ class Watcher:
     def get_ready(self) -> None:
         """Called on hardware before each episode, with the motors stopped."""
 
+    def notice(self, message: str) -> None:
+        """What an unattended robot is doing about a low battery or being stuck, with the motors stopped."""
+
     def recovering(self, fault: RobotError) -> None:
         """Called under `--rearm` after a fault, with the motors stopped."""
 

@@ -44,6 +44,9 @@ class Witness:
     def ticked(self, tick: Tick) -> None:
         """The task has just sensed."""
 
+    def ticked_between(self, tick: Tick) -> None:
+        """A tick that belongs to no episode: an unattended robot is resetting or pausing."""
+
     def added_reward(self) -> float:
         """What a person has given since the last call. Asked as each primitive ends."""
         return 0.0

@@ -37,6 +37,9 @@ class Scene:
     def steer(self) -> None:
         """Move the partner. Called at the camera's rate."""
 
+    def begin_episode(self) -> None:
+        """Under `--unattended` one scene serves every episode: forget here what `succeeded` has noted."""
+
     def succeeded(self) -> bool | None:
         """The ground truth at the episode's end, or None to take the task's word for it."""
         return None

@@ -5,12 +5,15 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import Any, ClassVar, NamedTuple
 
+import numpy as np
+
 from tlrl_embedded.learning.predictor import Predictor, View
 from tlrl_embedded.learning.spaces import Axis, Layer
 from tlrl_embedded.learning.symmetry import Symmetry
 from tlrl_embedded.model.geometry import bearing_of
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading, Sighting
+from tlrl_embedded.tasks.manoeuvres import Manoeuvre, roam, turn
 from tlrl_embedded.tasks.primitives import PRIMITIVES, Primitives
 from tlrl_embedded.tasks.tracker import Tracker
 
@@ -77,6 +80,15 @@ class Task(ABC):
     def script(cls, observation: Sequence[float]) -> int:
         """A hand-written policy, for the `scripted` method."""
         raise ValueError(f"{cls.__name__} has no scripted policy; choose another method")
+
+    def reset(self, random: np.random.Generator) -> Manoeuvre:
+        """Under `--unattended`, get ready for an episode: yield a Command for each tick, and return.
+
+        It runs on an instance of its own, which senses between yields and is never judged. It is dropped
+        and begun again if the robot gets stuck. By default the robot drives off, and faces any way.
+        """
+        yield from roam(self, random)
+        yield from turn(self, random.uniform(-math.pi, math.pi))
 
     def velocity(self) -> Velocity | None:
         """The target's own motion since the frame of the last call, with the robot's taken out.

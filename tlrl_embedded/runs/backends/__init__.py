@@ -7,6 +7,7 @@ from tlrl_embedded.model.choices import EMULATED, Where
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends.base import Backend, Rig
+from tlrl_embedded.runs.backends.continuous import ContinuousBackend
 from tlrl_embedded.runs.backends.real import BenchBackend, HardwareBackend, open_real_eye, open_real_robot
 from tlrl_embedded.runs.backends.simulated import SimBackend, TwinBackend
 from tlrl_embedded.runs.backends.studio import Studio
@@ -30,19 +31,21 @@ __all__ = [
 def open_backend(
     on: Where, profile: Profile, scene: type[Scene], conditions: Conditions
 ) -> Iterator[Backend]:
+    unattended = conditions.unattended
     if on == "sim":
-        yield (TwinBackend if profile.twin.spread else SimBackend)(profile, scene)
+        simulated = (TwinBackend if profile.twin.spread else SimBackend)(profile, scene)
+        yield ContinuousBackend(simulated) if unattended else simulated
     elif on in EMULATED:
         with VirtualBackend(profile, scene, on, conditions.faults) as backend:
-            yield backend
+            yield ContinuousBackend(backend) if unattended else backend
     elif on == "bench":
         with open_real_robot(profile) as robot:
-            yield BenchBackend(robot, Studio(profile, scene, truth=profile))
+            yield BenchBackend(robot, Studio(profile, scene, truth=profile), continuous=unattended)
     else:
         # In this order the motors are stopped before the camera, which may hang, is closed.
         with open_real_eye(profile) as eye, open_real_robot(profile) as robot:
             try:
-                yield HardwareBackend(robot, eye, conditions.watcher.get_ready)
+                yield HardwareBackend(robot, eye, None if unattended else conditions.watcher.get_ready)
             except RobotError as error:
                 if eye.error is None:
                     raise

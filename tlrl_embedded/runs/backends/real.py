@@ -37,21 +37,26 @@ class RealBackend(Backend):
 
 
 class BenchBackend(RealBackend):
-    def __init__(self, robot: Driver | UserRobot, studio: Studio) -> None:
+    def __init__(self, robot: Driver | UserRobot, studio: Studio, continuous: bool = False) -> None:
         super().__init__(robot)
         self._studio = studio
+        self._continuous = continuous
+        self._rig: Rig | None = None
 
     @contextmanager
     def rig(self, random: np.random.Generator) -> Iterator[Rig]:
-        scene = self._studio.scene(random)
         with self._clock.ticking():
-            robot = BenchRobot(self._robot, scene, self._clock)
-            yield Rig(robot, self._studio.eye(scene, robot.origin), self._clock, scene, self._latencies)
+            if self._rig is None or not self._continuous:
+                scene = self._studio.scene(random)
+                robot = BenchRobot(self._robot, scene, self._clock)
+                eye = self._studio.eye(scene, robot.origin)
+                self._rig = Rig(robot, eye, self._clock, scene, self._latencies)
+            yield self._rig
 
 
 class HardwareBackend(RealBackend):
     def __init__(
-        self, robot: Driver | UserRobot, eye: "CameraEye | UserEye", get_ready: Callable[[], None]
+        self, robot: Driver | UserRobot, eye: "CameraEye | UserEye", get_ready: Callable[[], None] | None
     ) -> None:
         super().__init__(robot)
         self._eye = eye
@@ -61,7 +66,8 @@ class HardwareBackend(RealBackend):
     def rig(self, random: np.random.Generator) -> Iterator[Rig]:
         if self._eye.error:
             raise RobotError("the camera has failed, and no frames will come")
-        self._get_ready()
+        if self._get_ready:
+            self._get_ready()
         with self._clock.ticking():
             yield Rig(self._robot, self._eye, self._clock, None, self._latencies)
 
