@@ -6,7 +6,7 @@ from tlrl_embedded.model.values cimport Reading, Sighting
 
 @cython.final
 cdef class ControlLoop:
-    cdef object _task, _robot, _eye, _clock, _latencies
+    cdef object _task, _robot, _eye, _clock, _latencies, _ticked
     cdef Reflex _reflex
     cdef Reading _reading
     cdef int _primitive_ticks
@@ -16,7 +16,7 @@ cdef class ControlLoop:
     cdef void _wait(self)
 
     cdef void _lap(self, str stage)
-    cdef void _sense(self)
+    cdef void _sense(self, object applied)
 
     @cython.locals(oldest=double)
     cdef str _stale(self, Reading reading, Sighting sighting)
