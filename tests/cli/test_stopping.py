@@ -19,7 +19,10 @@ TRAIN = "train guidance"
 def test_a_stopped_run_keeps_its_episodes_and_resumes_exactly(
     tlrl, spawn, wait_for, rows, contents, monkeypatch, seeds, send, number
 ):
-    eager = "from tlrl_embedded.runs import training as t; t.CHECKPOINT_SECONDS = t.WORKER_SECONDS = 0.05"
+    eager = (
+        "from tlrl_embedded.runs import checkpoints as c, training as t; "
+        "c.LONGEST_SECONDS = c.SHORTEST_SECONDS = t.WORKER_SECONDS = 0.05"
+    )
     main = "from tlrl_embedded.cli.main import main; main()"
     process = spawn(f"{TRAIN} --seeds {seeds} --episodes 99999 --out run", python=("-c", f"{eager}; {main}"))
     wait_for(lambda: Path("run/episodes.csv").exists() and rows("run"))

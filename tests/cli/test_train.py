@@ -19,8 +19,14 @@ def config(folder):
     return tomllib.loads(Path(folder, "config.toml").read_text())
 
 
-def test_a_run_writes_its_four_files(trained, rows):
-    assert files(trained).keys() == {"policy.npz", "episodes.csv", "config.toml", "curve.png"}
+def test_a_run_writes_its_files(trained, rows):
+    assert files(trained).keys() == {
+        "policy.npz",
+        "policy.npz.previous",
+        "episodes.csv",
+        "config.toml",
+        "curve.png",
+    }
     assert Image.open(trained / "curve.png").format == "PNG"
     table = rows(trained)
     assert list(table[0]) == ["seed", "episode", "steps", "reward", "success", "seconds"]

@@ -50,7 +50,7 @@ class Archive:
     arrays: dict[str, NDArray[Any]]
 
 
-def write_archive(path: str | os.PathLike[str], archive: Archive) -> None:
+def write_archive(path: str | os.PathLike[str], archive: Archive, previous: Path | None = None) -> None:
     """Writes atomically, and refuses what `read_archive` would refuse."""
     if _HEADER in archive.arrays:
         raise ValueError(f"the array name {_HEADER!r} is taken by the archive's header: choose another")
@@ -62,13 +62,13 @@ def write_archive(path: str | os.PathLike[str], archive: Archive) -> None:
     arrays = {_HEADER: np.array(text.encode()), **archive.arrays}
     _check_sizes({name: array.nbytes + _MAX_NPY_HEADER_BYTES for name, array in arrays.items()})
     buffer = io.BytesIO()
-    # The fastest level: learned values hardly compress, and a robot saves between episodes.
+    # The fastest level: learned values hardly compress, and a robot saves as it drives.
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
         for name, array in arrays.items():
             _check_dtype(name, array.dtype)
             with bundle.open(f"{name}.npy", "w") as member:
                 npy.write_array(member, array, _NPY_VERSION, allow_pickle=False)
-    write_atomically(path, buffer.getvalue())
+    write_atomically(path, buffer.getvalue(), previous)
 
 
 def read_archive(path: str | os.PathLike[str]) -> Archive:

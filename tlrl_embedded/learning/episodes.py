@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -57,6 +58,11 @@ def native_key(stream: int, seed: int, episodes: range) -> int:
     return int(np.random.SeedSequence([stream, seed]).generate_state(1, np.uint64)[0])
 
 
+def _in_turn(*calls: Callable[[], None]) -> None:
+    for call in calls:
+        call()
+
+
 class Environment(ABC):
     axes: Sequence[Axis]
     layers: Sequence[Layer]
@@ -77,6 +83,8 @@ class Environment(ABC):
     """What cut the latest episode short, until the robot has recovered."""
     rearm: bool = False
     """Whether the run goes on after a recoverable fault."""
+    idle: Callable[[], None] | None = None
+    """Called after the agent has planned, in time that a robot would spend waiting."""
 
     @abstractmethod
     def episode(self, random: np.random.Generator) -> AbstractContextManager[Episode]:
@@ -100,11 +108,12 @@ class Environment(ABC):
         if isinstance(agent, RandomAgent):
             agent.random = random
         steps, total = 0, 0.0
+        meanwhile = agent.plan if self.idle is None else partial(_in_turn, agent.plan, self.idle)
         with self.episode(random) as episode:
             try:
                 action = agent.start(episode.start())
                 while True:
-                    observation, reward, terminated, truncated = self._perform(episode, action, agent.plan)
+                    observation, reward, terminated, truncated = self._perform(episode, action, meanwhile)
                     steps, total = steps + 1, total + reward
                     if terminated or truncated:
                         break

@@ -112,7 +112,7 @@ class Team:
 
     def to_archive(self) -> Archive:
         arrays = pack_table("team/upper_", self.upper) | pack_table("team/lower_", self.lower)
-        moves = {} if self.moves is None else {"team/moves": self.moves}
+        moves = {} if self.moves is None else {"team/moves": self.moves.copy()}
         return Archive({"team": {"board": self.board, "standing": self.standing}}, arrays | moves)
 
     @classmethod

@@ -5,16 +5,19 @@ import shutil
 from contextlib import suppress
 from pathlib import Path
 
+_DRAFT = ".tlrl-{}.tmp"
 
-def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
+
+def write_atomically(path: str | os.PathLike[str], data: bytes, previous: Path | None = None) -> None:
     """Afterwards, or after any failure, `path` holds all of `data` or all that it held before.
 
     A link is followed. A file that exists keeps its permissions; a new one gets the umask's.
+    The file that is replaced lives on as `previous`, if that is given.
     """
     target = Path(os.path.realpath(path))
     if target.exists() and not target.is_file():
         raise OSError(f"cannot write {os.fspath(path)}: it is a folder or a device; give the name of a file")
-    draft = target.with_name(f".tlrl-{os.urandom(8).hex()}.tmp")
+    draft = target.with_name(_DRAFT.format(os.urandom(8).hex()))
     try:
         with draft.open("xb") as file:
             with suppress(FileNotFoundError, PermissionError):  # a new file; a FAT card, which has no modes
@@ -22,8 +25,10 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
             file.write(data)
             file.flush()
             os.fsync(file.fileno())
+        if previous is not None and target.exists():
+            _keep(target, previous)
         draft.replace(target)
-        _sync_folder(target.parent)
+        sync_folder(target.parent)
     except OSError as error:
         # Name the file that the caller asked for, not the draft.
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
@@ -32,7 +37,23 @@ def write_atomically(path: str | os.PathLike[str], data: bytes) -> None:
             draft.unlink()
 
 
-def _sync_folder(folder: Path) -> None:
+def _keep(file: Path, previous: Path) -> None:
+    """With a second name, so that the first is never missing, except on a FAT card, which has no links."""
+    previous.unlink(missing_ok=True)
+    try:
+        previous.hardlink_to(file)
+    except OSError:
+        file.replace(previous)
+
+
+def remove_drafts(folder: Path) -> None:
+    """Those that a kill has left behind."""
+    for draft in folder.glob(_DRAFT.format("*")):
+        draft.unlink(missing_ok=True)
+
+
+def sync_folder(folder: Path) -> None:
+    """Makes the names that were added to it, or removed, outlast a power cut."""
     descriptor = os.open(folder, os.O_RDONLY)
     try:
         os.fsync(descriptor)

@@ -35,16 +35,20 @@ class Policy:
     """A Result for each episode so far."""
 
     def save(self, path: Path) -> None:
+        write_archive(path, self.to_archive())
+
+    def to_archive(self) -> Archive:
+        """A snapshot that later learning leaves alone. An open episode is left out."""
         learned = Archive({}, {}) if self.learner is None else self.learner.to_archive()
+        if isinstance(self.learner, Learner):
+            learned.header["learner"]["episode"] = None
         about = {
             "config": self.config.model_dump(mode="json"),
             "seed": self.seed,
             "actions": self.actions,
             "predictor": self.predictor and self.predictor.weights,
         }
-        write_archive(
-            path, Archive({**learned.header, "policy": about}, {**learned.arrays, "history": self.history})
-        )
+        return Archive({**learned.header, "policy": about}, {**learned.arrays, "history": self.history})
 
     @classmethod
     def load(cls, path: Path) -> Self:

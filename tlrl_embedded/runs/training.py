@@ -1,7 +1,6 @@
 """Trains one or many seeds into a run folder, with checkpoints."""
 
 import os
-import time
 from collections.abc import Generator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, nullcontext
@@ -13,6 +12,7 @@ from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.model.choices import REAL_MOTORS
 from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import open_environment
+from tlrl_embedded.runs.checkpoints import Checkpoints
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.curve import draw_curve, recent_window
 from tlrl_embedded.runs.folder import RunFolder
@@ -20,7 +20,7 @@ from tlrl_embedded.runs.interrupts import children_deaf_to_ctrl_c, exit_with_par
 from tlrl_embedded.runs.policy import Policy
 
 TRAINING_STREAM = 0
-REPORT_SECONDS, WORKER_SECONDS, CHECKPOINT_SECONDS = 0.1, 1.0, 2.0
+REPORT_SECONDS, WORKER_SECONDS = 0.1, 1.0
 
 
 def train(policies: list[Policy], folder: RunFolder, conditions: Conditions, fresh: bool) -> None:
@@ -30,30 +30,26 @@ def train(policies: list[Policy], folder: RunFolder, conditions: Conditions, fre
     with open_environment(config, policies[0].predictor, conditions) as environment:
         for policy in policies:
             policy.check_task(environment)
-        folder.begin(config, environment.firmware, fresh)
-        if len(policies) == 1:
-            rounds = _rounds_here(policies[0], environment)
-        elif environment.releases_gil:
-            rounds = _rounds_in_threads(policies, environment)
-        else:
-            rounds = _rounds_in_workers(policies)
-        checkpoint_at = 0.0
-        try:
-            with closing(rounds):
-                for _ in rounds:
-                    watcher.progress(*_progress(policies))
-                    started = time.monotonic()
-                    if started >= checkpoint_at:
-                        folder.save(policies)
-                        # A long run's files take longer to write: keep that to a twentieth of the time.
-                        checkpoint_at = started + max(CHECKPOINT_SECONDS, 20 * (time.monotonic() - started))
-        finally:
-            with interrupt_postponed():
-                folder.save(policies)
-                if len(policies) == 1 and (health := environment.health()):
-                    folder.save_health(health)
-                    watcher.report(health)
-            draw_curve({config.method: [policy.history for policy in policies]}, config.task, folder.curve)
+        with Checkpoints(folder, policies) as checkpoints:
+            checkpoints.begin(environment.firmware, fresh)
+            if config.on in REAL_MOTORS:
+                # A simulated run is saved only between episodes, from where it repeats exactly.
+                environment.idle = checkpoints.offer
+            try:
+                watcher.progress(*_progress(policies))
+                with closing(_rounds(policies, environment)) as rounds:
+                    for _ in rounds:
+                        watcher.progress(*_progress(policies))
+                        checkpoints.resting()
+            finally:
+                with interrupt_postponed():
+                    checkpoints.finish()
+                    if len(policies) == 1 and (health := environment.health()):
+                        folder.save_health(health)
+                        watcher.report(health)
+                draw_curve(
+                    {config.method: [policy.history for policy in policies]}, config.task, folder.curve
+                )
 
 
 def advance(policy: Policy, environment: Environment, seconds: float) -> None:
@@ -68,8 +64,15 @@ def advance(policy: Policy, environment: Environment, seconds: float) -> None:
         policy.history = np.concatenate(batches)
 
 
+def _rounds(policies: list[Policy], environment: Environment) -> Generator[None]:
+    if len(policies) == 1:
+        return _rounds_here(policies[0], environment)
+    if environment.releases_gil:
+        return _rounds_in_threads(policies, environment)
+    return _rounds_in_workers(policies)
+
+
 def _rounds_here(policy: Policy, environment: Environment) -> Generator[None]:
-    yield
     while len(policy.history) < policy.config.episodes:
         # Ctrl-C stops a real robot at once. A simulated one ends its episode, so as to learn no half of one.
         with nullcontext() if policy.config.on in REAL_MOTORS else interrupt_postponed():
@@ -79,7 +82,6 @@ def _rounds_here(policy: Policy, environment: Environment) -> Generator[None]:
 
 def _rounds_in_threads(policies: list[Policy], environment: Environment) -> Generator[None]:
     """No thread is at work at a yield, so a checkpoint never meets a learner that is ahead of its history."""
-    yield
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         while unfinished := [p for p in policies if len(p.history) < p.config.episodes]:
             share = WORKER_SECONDS * min(1, (os.cpu_count() or 1) / len(unfinished))
@@ -91,7 +93,6 @@ def _rounds_in_threads(policies: list[Policy], environment: Environment) -> Gene
 def _rounds_in_workers(policies: list[Policy]) -> Generator[None]:
     from joblib import Parallel, cpu_count, delayed
 
-    yield
     with Parallel(
         n_jobs=-1,
         return_as="generator",
