@@ -51,23 +51,35 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 @click.option(
     "--from", "source", type=options.FILE, metavar="POLICY", help="Start from what this has learned."
 )
+@click.option(
+    "--recordings",
+    type=click.Path(exists=True, path_type=Path),
+    multiple=True,
+    help="First learn from this recording, or a folder of them. Repeatable. "
+    "Without --episodes nothing else is learned, and no robot moves.",
+)
 @click.option("--resume", is_flag=True, help="Continue the run in --out, with its settings.")
 @options.settings
 @click.option("--out", type=options.FOLDER, required=True, help="The folder for the run.")
 @options.overwrite
 @options.rearm
 @options.unattended
+@options.record
+@options.record_mb
 @options.wheels_up
 @options.faults
 def train(
     robot: Path | None,
     source: Path | None,
+    recordings: tuple[Path, ...],
     resume: bool,
     settings: dict[str, Any],
     out: Path,
     overwrite: bool,
     rearm: bool,
     unattended: bool,
+    record: bool | None,
+    record_mb: int | None,
     wheels_up: bool,
     faults: dict[str, float],
     **given: Any,
@@ -83,6 +95,7 @@ def train(
         --on hardware --robot robot.toml --out runs/floor
     """
     from tlrl_embedded.cli.attending import attended
+    from tlrl_embedded.cli.recording import recorded
     from tlrl_embedded.runs import starting, training
     from tlrl_embedded.runs.config import Config
     from tlrl_embedded.runs.folder import RunFolder
@@ -90,8 +103,10 @@ def train(
     from tlrl_embedded.runs.rule_policy import holds_rules
 
     folder = click.get_current_context().with_resource(RunFolder(out))
-    if resume and (source or overwrite):
-        raise click.UsageError("--resume continues a run, so it cannot go with --from or --overwrite.")
+    if resume and (source or recordings or overwrite):
+        raise click.UsageError(
+            "--resume continues a run, so it cannot go with --from, --recordings or --overwrite."
+        )
     if folder.holds_run() and not (resume or overwrite):
         raise ValueError(f"{out} already holds a run; add --resume or --overwrite, or choose another --out")
     if resume:
@@ -107,10 +122,21 @@ def train(
         base = Config.parse({"task": given["task"], "method": given["method"] or DEFAULT_METHOD}, "TASK")
         policies = starting.start_anew(starting.configure(base, given, robot, settings))
     config = policies[0].config
-    with attended(
-        f"Training {config.method} on {config.on}", config, rearm, wheels_up, faults, unattended
-    ) as conditions:
-        training.train(policies, folder, conditions, fresh=not resume)
+    if recordings:
+        from tlrl_embedded.runs.recording.teaching import save_taught, teach
+
+        click.echo(f"Learned from {teach(policies, recordings):,} recorded moves")
+        if given["episodes"] is None:
+            save_taught(policies, folder)
+            click.echo(f"Saved {folder.policy}")
+            return
+    with (
+        attended(
+            f"Training {config.method} on {config.on}", config, rearm, wheels_up, faults, unattended
+        ) as conditions,
+        recorded(conditions, config, record, record_mb, out, policies[0]) as witnessed,
+    ):
+        training.train(policies, folder, witnessed, fresh=not resume)
     click.echo(f"Saved {folder.policy}")
 
 
@@ -125,6 +151,8 @@ def train(
 @options.as_json
 @options.rearm
 @options.unattended
+@options.record
+@options.record_mb
 @options.wheels_up
 @options.faults
 def run(
@@ -134,6 +162,8 @@ def run(
     as_json: bool,
     rearm: bool,
     unattended: bool,
+    record: bool | None,
+    record_mb: int | None,
     wheels_up: bool,
     faults: dict[str, float],
     **given: Any,
@@ -147,13 +177,17 @@ def run(
     tlrl run runs/desk/policy.npz --on virtual --episodes 20
     """
     from tlrl_embedded.cli.attending import attended
+    from tlrl_embedded.cli.recording import recorded
     from tlrl_embedded.runs.evaluation import configure_run, evaluate
     from tlrl_embedded.runs.rule_policy import load_policy
 
     loaded = load_policy(policy)
     config = configure_run(loaded, given, robot, settings)
-    with attended(f"Running on {config.on}", config, rearm, wheels_up, faults, unattended) as conditions:
-        summary = evaluate(loaded, config, conditions)
+    with (
+        attended(f"Running on {config.on}", config, rearm, wheels_up, faults, unattended) as conditions,
+        recorded(conditions, config, record, record_mb, policy.parent, policy) as witnessed,
+    ):
+        summary = evaluate(loaded, config, witnessed)
     if as_json:
         scores = summary._asdict()
         health = scores.pop("health")

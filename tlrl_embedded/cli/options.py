@@ -8,7 +8,8 @@ from typing import Any
 
 import click
 
-from tlrl_embedded.model.choices import PLACES
+from tlrl_embedded.model.choices import PLACES, RECORDING_MB
+from tlrl_embedded.runs.dashboard.site import DEFAULT_PORT, Site
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -60,6 +61,15 @@ unattended = click.option(
     is_flag=True,
     help="Wait for nobody: the robot resets its own episodes, frees itself, and pauses on a low battery.",
 )
+record = click.option(
+    "--record/--no-record", default=None, help="Record to MCAP, for `tlrl replay`.  [default: on hardware]"
+)
+record_mb = click.option(
+    "--record-mb",
+    type=click.IntRange(min=1),
+    metavar="MB",
+    help=f"What the folder's recordings may take in all.  [default: {RECORDING_MB}]",
+)
 wheels_up = click.option(
     "--wheels-up", is_flag=True, help="Confirm, for --on bench, that the wheels are in the air."
 )
@@ -84,3 +94,27 @@ def faults(command: Callable[..., None]) -> Callable[..., None]:
     for name, (metavar, text) in reversed(_FAULTS.items()):
         click.option(f"--{name.replace('_', '-')}", type=float, metavar=metavar, help=text)(gathering)
     return gathering
+
+
+def site(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that say where the dashboard listens. The command gets them as `site`."""
+
+    @click.option(
+        "--dashboard-port",
+        type=click.IntRange(0, 65535),
+        metavar="PORT",
+        help=f"0 takes any that is free.  [default: {DEFAULT_PORT}]",
+    )
+    @click.option("--dashboard-lan", is_flag=True, help="Let other devices on the network reach it.")
+    @wraps(command)
+    def gathering(dashboard_port: int | None, dashboard_lan: bool, **given: Any) -> None:
+        wanted = given.pop("dashboard", True) or dashboard_lan or dashboard_port is not None
+        port = DEFAULT_PORT if dashboard_port is None else dashboard_port
+        command(site=Site(port, dashboard_lan) if wanted else None, **given)
+
+    return gathering
+
+
+dashboard = click.option(
+    "--dashboard", is_flag=True, help="Serve a live page with a stop button. A simulation runs in real time."
+)

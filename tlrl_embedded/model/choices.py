@@ -14,3 +14,5 @@ PLACES: tuple[str, ...] = get_args(Where)
 REAL_MOTORS: tuple[Where, ...] = ("bench", "hardware")
 EMULATED: tuple[Where, ...] = ("virtual", "avr")
 DEFAULT_METHOD: Method = "efficient"
+RECORDING_MB = 4000
+"""The default budget of a folder of recordings."""

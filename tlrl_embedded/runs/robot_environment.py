@@ -56,6 +56,8 @@ class WitnessedEpisode(RobotEpisode):
 
     witnesses: Sequence[Witness]
     agent: Agent | None
+    by_person = after_break = False
+    """Said of the next decision."""
 
     def start(self) -> Observation:
         self._observation, self._reward, self._added = super().start(), 0.0, 0.0
@@ -73,6 +75,8 @@ class WitnessedEpisode(RobotEpisode):
     def _tell(self, action: int | None, terminated: bool) -> None:
         now = self.rig.clock.now()
         decision = Decision(now, self._observation, self._reward, self._added, action, terminated, self.agent)
+        decision = decision._replace(by_person=self.by_person, after_break=self.after_break)
+        self.after_break = False
         for witness in self.witnesses:
             witness.decided(decision)
 
@@ -114,7 +118,7 @@ class RobotEnvironment(Environment):
         if self.fault:
             self._recovering(self.fault)
         caretaker = self.caretaker
-        task = caretaker.new_task() if caretaker else self._task(self._profile, self._predictor)
+        task = caretaker.new_task() if caretaker else self.new_task()
         with self._backend.rig(random) as rig, ExitStack() as running:
             if caretaker:
                 caretaker.prepare(partial(self._do_chore, rig), random)
@@ -128,6 +132,9 @@ class RobotEnvironment(Environment):
             episode = self._new_episode(task, rig, loop)
             episode.cut_short = caretaker.vitals.in_trouble if caretaker else None
             yield episode
+
+    def new_task(self) -> Task:
+        return self._task(self._profile, self._predictor)
 
     def play(self, agent: Agent, random: np.random.Generator) -> Result:
         self._agent = agent
@@ -169,12 +176,15 @@ class RobotEnvironment(Environment):
                 self._start(loop, rig, running)
                 try:
                     while not chore.over:
-                        loop.perform(0)
+                        self._tick_chore(loop)
                     return
                 except RobotError as fault:
                     self.fault = fault
                     self.raise_if_halted()
                     self._recovering(fault)
+
+    def _tick_chore(self, loop: ControlLoop) -> None:
+        loop.perform(0)
 
     def _start(self, loop: ControlLoop, rig: Rig, running: ExitStack) -> None:
         """A fault before the first step costs no episode."""

@@ -6,6 +6,8 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from reprlib import repr as brief
 from typing import Any
 
+import numpy as np
+
 from tlrl_embedded.model.limits import Limits
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.protocols import Clock, Eye, Robot
@@ -21,6 +23,12 @@ class UserEye:
     def error(self) -> Exception | None:
         """Why frames stopped, if the eye says."""
         return getattr(self._eye, "error", None)
+
+    @property
+    def frame(self) -> Any:
+        """The BGR frame behind the latest sighting, if the eye keeps it."""
+        frame = getattr(self._eye, "frame", None)
+        return frame if isinstance(frame, np.ndarray) else None
 
     def look(self) -> Sighting:
         sighting = self._eye.look()

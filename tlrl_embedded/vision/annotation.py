@@ -12,7 +12,8 @@ from tlrl_embedded.vision.detector import Box
 MIN_WIDTH = 640
 """A smaller frame is enlarged, so that the words can be read."""
 CAPTION_HEIGHT = 28
-BLACK, WHITE = (0, 0, 0), (255, 255, 255)
+Colour = tuple[int, int, int]
+BLACK, WHITE, RED = (0, 0, 0), (255, 255, 255), (90, 90, 255)
 
 
 def annotated(frame: MatLike, sighting: Sighting, marks: Mapping[str, Box]) -> MatLike:
@@ -27,18 +28,22 @@ def annotated(frame: MatLike, sighting: Sighting, marks: Mapping[str, Box]) -> M
                 picture, (left - 2, top - 2), (left + width + 1, top + height + 1), colour, thickness
             )
         _label(picture, name, left - 4, max(top - 9, 14))
+    caption = "; ".join(describe(name, found) for name, found in sighting.objects.items())
+    return captioned(picture, caption or "nothing seen", WHITE)
+
+
+def captioned(picture: MatLike, words: str, colour: Colour) -> MatLike:
     picture = cv2.copyMakeBorder(picture, 0, CAPTION_HEIGHT, 0, 0, cv2.BORDER_CONSTANT, value=BLACK)
-    caption = "; ".join(_describe(name, found) for name, found in sighting.objects.items())
-    _label(picture, caption or "nothing seen", 6, picture.shape[0] - 9)
+    _label(picture, words, 6, picture.shape[0] - 9, colour)
     return picture
 
 
-def _describe(name: str, found: Detection) -> str:
+def describe(name: str, found: Detection) -> str:
     turned = "" if found.rotation is None else f", turned {math.degrees(found.rotation):+.0f} deg"
     return f"{name} {found.distance:.2f} m{turned}"
 
 
-def _label(picture: MatLike, words: str, left: int, baseline: int) -> None:
+def _label(picture: MatLike, words: str, left: int, baseline: int, colour: Colour = WHITE) -> None:
     (width, height), _ = cv2.getTextSize(words, cv2.FONT_HERSHEY_SIMPLEX, 0.5, 1)
     cv2.rectangle(picture, (left, baseline - height - 2), (left + width + 4, baseline + 4), BLACK, cv2.FILLED)
-    cv2.putText(picture, words, (left + 2, baseline), cv2.FONT_HERSHEY_SIMPLEX, 0.5, WHITE, 1, cv2.LINE_AA)
+    cv2.putText(picture, words, (left + 2, baseline), cv2.FONT_HERSHEY_SIMPLEX, 0.5, colour, 1, cv2.LINE_AA)

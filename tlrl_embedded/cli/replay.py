@@ -1,0 +1,57 @@
+"""`tlrl replay`."""
+
+import json
+from pathlib import Path
+
+import click
+
+from tlrl_embedded.cli import options
+
+
+@click.command()
+@click.argument("path", metavar="RECORDING", type=options.FILE)
+@click.option("--policy", type=options.FILE, help="Decide by this.  [default: the one in the recording]")
+@click.option("--robot", type=options.FILE, metavar="robot.toml", help="See with this profile's calibration.")
+@click.option("--task", help="The recording's task again, if it is a file.py:Class.")
+@click.option(
+    "--out", type=click.Path(path_type=Path), help="The .mp4 or .avi.  [default: beside the recording]"
+)
+@click.option("--no-video", is_flag=True, help="Only compare the decisions.")
+@options.as_json
+def replay(
+    path: Path,
+    policy: Path | None,
+    robot: Path | None,
+    task: str | None,
+    out: Path | None,
+    no_video: bool,
+    as_json: bool,
+) -> None:
+    """Turn RECORDING into a video, and show where today's vision and policy decide otherwise.
+
+    \b
+    tlrl replay runs/floor/recordings/0001.mcap
+    tlrl replay runs/floor/recordings/0001.mcap --policy runs/floor/policy.npz
+    """
+    from tlrl_embedded.model.profile_file import load_profile
+    from tlrl_embedded.runs.recording import report, video
+    from tlrl_embedded.runs.recording.reader import Recording
+    from tlrl_embedded.runs.recording.replay import open_replay
+    from tlrl_embedded.runs.rule_policy import load_policy
+    from tlrl_embedded.vision.annotation_files import Album
+
+    if out and no_video:
+        raise click.UsageError("--out names the video, so it cannot go with --no-video.")
+    recording = Recording(path)
+    with open_replay(recording, policy and load_policy(policy), robot and load_profile(robot), task) as again:
+        if no_video:
+            findings = again.run()
+        else:
+            out = out or video.unused_video(path)
+            with Album(out, recording.profile.camera.rate) as album:
+                findings = again.run(
+                    lambda moment: None if album.full else album.add(video.picture_of(moment))
+                )
+    click.echo(json.dumps(report.as_json(findings)) if as_json else report.in_words(findings))
+    if out and findings.ticks:
+        click.echo(f"Saved {out}", err=as_json)

@@ -1,0 +1,1 @@
+"""Records robot runs to MCAP, replays them, and learns from them."""

@@ -1,0 +1,189 @@
+"""What a recording holds. Each model is at once the writer's form, the reader's check and the schema."""
+
+from typing import Annotated, Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, NonNegativeInt
+
+from tlrl_embedded.model.values import Detection, Reading, Sighting
+
+FORMAT, VERSION = "tlrl-recording", 1
+MAX_MESSAGE_BYTES, MAX_POLICY_BYTES = 2**22, 2**26
+MAX_PIXELS = 4096 * 2160
+
+Numbers = Annotated[list[float], Field(max_length=1024)]
+
+
+class Part(BaseModel):
+    # JSON has no infinity, and a range sensor may report one.
+    model_config = ConfigDict(from_attributes=True, ser_json_inf_nan="strings")
+
+
+class Message(Part):
+    topic: ClassVar[str]
+    schema_name: ClassVar[str]
+
+
+class About(Part):
+    package: str
+    firmware: str | None
+    config: dict[str, Any]
+    predictor: list[Numbers]
+    axes: list[str]
+    actions: list[str]
+    learning: bool
+    """Whether the attached policy went on learning during the run."""
+
+
+class ReadingPart(Part):
+    time: FiniteFloat
+    left: FiniteFloat
+    right: FiniteFloat
+    neck: FiniteFloat
+    ir: Numbers
+    beacon: Numbers
+    battery: float
+
+    def value(self) -> Reading:
+        ir, beacon = tuple(self.ir), tuple(self.beacon)
+        return Reading(self.time, self.left, self.right, self.neck, ir, beacon, self.battery)
+
+
+class DetectionPart(Part):
+    name: str
+    x: FiniteFloat
+    distance: FiniteFloat
+    rotation: FiniteFloat | None = None
+    left: FiniteFloat | None = None
+    right: FiniteFloat | None = None
+
+
+class SightingPart(Part):
+    time: FiniteFloat
+    objects: list[DetectionPart]
+
+    @classmethod
+    def of(cls, sighting: Sighting) -> Self:
+        objects = [
+            DetectionPart(
+                name=name, x=o.x, distance=o.distance, rotation=o.rotation, left=o.left, right=o.right
+            )
+            for name, o in sighting.objects.items()
+        ]
+        return cls(time=sighting.time, objects=objects)
+
+    def value(self) -> Sighting:
+        objects = {o.name: Detection(o.x, o.distance, o.rotation, o.left, o.right) for o in self.objects}
+        return Sighting(self.time, objects)
+
+
+class CommandPart(Part):
+    left: float
+    right: float
+    neck: float
+
+
+class TickMessage(Message):
+    topic, schema_name = "/tick", "tlrl.Tick"
+
+    episode: int
+    serial: NonNegativeInt
+    """Counts an episode's ticks and decisions together, so that a missing one shows."""
+    time: FiniteFloat
+    reading: ReadingPart
+    sighting: SightingPart
+    command: CommandPart | None = None
+
+
+class DecisionMessage(Message):
+    topic, schema_name = "/decision", "tlrl.Decision"
+
+    episode: int
+    serial: NonNegativeInt
+    step: NonNegativeInt
+    observation: Annotated[list[FiniteFloat], Field(max_length=1024)]
+    reward: FiniteFloat
+    added_reward: FiniteFloat
+    action: NonNegativeInt | None = None
+    terminated: bool
+
+    def leads_to(self, other: "DecisionMessage") -> bool:
+        """Whether the two are the start and the end of one move."""
+        return self.action is not None and (other.episode, other.step) == (self.episode, self.step + 1)
+
+
+class EpisodeMessage(Message):
+    topic, schema_name = "/episode", "tlrl.Episode"
+
+    episode: int
+    steps: int
+    reward: float
+    success: bool
+    seconds: float
+    fault: str | None = None
+
+
+class Time(Part):
+    model_config = ConfigDict(title="time")
+
+    sec: int
+    nsec: int
+
+
+class ImageMessage(Message):
+    topic, schema_name = "/camera/image", "foxglove.CompressedImage"
+
+    timestamp: Time
+    frame_id: str = "camera"
+    data: str = Field(json_schema_extra={"contentEncoding": "base64"})
+    format: str = "jpeg"
+
+
+class Point(Part):
+    x: float
+    y: float
+
+
+class Colour(Part):
+    r: float
+    g: float
+    b: float
+    a: float = 1
+
+
+class Text(Part):
+    timestamp: Time
+    position: Point
+    text: str
+    font_size: float
+    text_color: Colour = Colour(r=1, g=1, b=1)
+    background_color: Colour = Colour(r=0, g=0, b=0)
+
+
+class AnnotationsMessage(Message):
+    topic, schema_name = "/camera/annotations", "foxglove.ImageAnnotations"
+
+    circles: list[Point] = []
+    points: list[Point] = []
+    texts: list[Text]
+
+
+MESSAGES = (TickMessage, DecisionMessage, EpisodeMessage, ImageMessage, AnnotationsMessage)
+
+
+def schema_of(message: type[Message]) -> dict[str, Any]:
+    """With no references and no unions, which Foxglove does not follow. A None is left out when written."""
+    schema = message.model_json_schema()
+    definitions = schema.pop("$defs", {})
+
+    def plain(node: dict[str, Any]) -> dict[str, Any]:
+        if "$ref" in node:
+            return plain(definitions[node["$ref"].rpartition("/")[2]])
+        if "anyOf" in node:
+            return plain(node["anyOf"][0])
+        if "items" in node:
+            return node | {"items": plain(node["items"])}
+        if "properties" in node:
+            return node | {"properties": {name: plain(part) for name, part in node["properties"].items()}}
+        return node
+
+    return plain(schema) | {"title": message.schema_name}

@@ -1,0 +1,65 @@
+"""Lets learners learn from recorded moves, whoever chose them."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import cast
+
+from tlrl_embedded.learning.learner import Learner
+from tlrl_embedded.runs.checkpoints import Checkpoints
+from tlrl_embedded.runs.folder import RunFolder
+from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.recording.deciders import teach_move
+from tlrl_embedded.runs.recording.messages import DecisionMessage
+from tlrl_embedded.runs.recording.reader import Recording
+from tlrl_embedded.runs.task_names import same_task
+
+PASSES = 10
+"""For a learner with no memory, to which one pass would carry a reward back by only one move."""
+
+Move = tuple[DecisionMessage, DecisionMessage]
+
+
+def teach(policies: Sequence[Policy], sources: Sequence[Path]) -> int:
+    """A source is a recording, or a folder of them. Returns the number of moves."""
+    first = policies[0]
+    if first.config.robot is None or not first.config.learns:
+        raise ValueError("--recordings needs a robot's task, and a method that learns")
+    moves = [move for path in _files(sources) for move in _moves(Recording(path), first)]
+    if not moves:
+        raise ValueError("the recordings hold no whole move to learn from")
+    for policy in policies:
+        learner = policy.learner
+        assert isinstance(learner, Learner)
+        for _ in range(1 if policy.config.method == "efficient" else PASSES):
+            for start, end in moves:
+                teach_move(learner, start, end)
+    return len(moves)
+
+
+def save_taught(policies: Sequence[Policy], folder: RunFolder) -> None:
+    """As a run with no episodes yet, which `--resume` can take on from."""
+    with Checkpoints(folder, policies) as checkpoints:
+        checkpoints.begin(None, fresh=True)
+
+
+def _files(sources: Sequence[Path]) -> list[Path]:
+    files = []
+    for source in sources:
+        found = sorted([*source.glob("*.mcap"), *source.glob("recordings/*.mcap")])
+        if source.is_dir() and not found:
+            raise ValueError(f"{source} holds no .mcap file")
+        files += found or [source]
+    return list({file.resolve(): file for file in files}.values())
+
+
+def _moves(recording: Recording, policy: Policy) -> list[Move]:
+    if not same_task(recording.config.task, policy.config.task):
+        raise ValueError(f"{recording.path} is of {recording.config.task}, not {policy.config.task}")
+    recording.check_task([axis.name for axis in policy.axes or ()], policy.actions)
+    try:
+        policy.check_settings(recording.config)
+    except ValueError as error:
+        raise ValueError(f"{recording.path} is of another robot: {error}") from error
+    decisions = (cast(DecisionMessage, message) for message in recording.messages(DecisionMessage))
+    return [(start, end) for start, end in pairwise(decisions) if start.leads_to(end)]
