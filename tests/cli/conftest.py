@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -12,7 +13,11 @@ import numpy as np
 import pytest
 from click.testing import CliRunner
 
+from firmware_bridge.emulators.faults import Faults
+from firmware_bridge.emulators.server import Server
 from tlrl_embedded.cli.main import tlrl as command
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.runs.emulation import emulation
 
 ROOT = Path(__file__).parents[2]
 
@@ -75,6 +80,19 @@ def spawn():
             with suppress(ProcessLookupError):
                 os.killpg(process.pid, signal.SIGKILL)
             process.communicate()
+
+
+@pytest.fixture
+def port():
+    """An emulated board on a pty, with its wheels in the air."""
+    link, wiring = emulation("virtual", Profile(), Faults(), lifted=True)
+    done = threading.Event()
+    with Server(link) as server:
+        serving = threading.Thread(target=server.serve, args=(wiring.wait_until, done.is_set))
+        serving.start()
+        yield server.path
+        done.set()
+        serving.join()
 
 
 @pytest.fixture(scope="session")

@@ -1,29 +1,9 @@
 import json
-import threading
 from pathlib import Path
-
-import pytest
-
-from firmware_bridge.emulators.faults import Faults
-from firmware_bridge.emulators.server import Server
-from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.emulation import emulation
 
 
 def findings(result):
     return {finding["check"]: finding for finding in map(json.loads, result.stdout.splitlines())}
-
-
-@pytest.fixture
-def port():
-    link, wiring = emulation("virtual", Profile(), Faults(), lifted=True)
-    done = threading.Event()
-    with Server(link) as server:
-        serving = threading.Thread(target=server.serve, args=(wiring.wait_until, done.is_set))
-        serving.start()
-        yield server.path
-        done.set()
-        serving.join()
 
 
 def test_a_healthy_robot_passes(tlrl):

@@ -9,12 +9,14 @@ from tlrl_embedded.cli.exits import Commands, unwind_on_kill
 from tlrl_embedded.cli.explain import explain
 from tlrl_embedded.cli.flash import flash
 from tlrl_embedded.cli.learn import demo, run, train
+from tlrl_embedded.cli.replay import replay
 from tlrl_embedded.cli.reproduce import reproduce
+from tlrl_embedded.cli.service import service
 
 
 @click.group(
     cls=Commands,
-    commands=[demo, train, run, explain, reproduce, see, flash, doctor, emulate],
+    commands=[demo, train, run, replay, explain, reproduce, see, flash, doctor, emulate, service],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)

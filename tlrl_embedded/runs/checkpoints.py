@@ -1,7 +1,6 @@
 """Saves a run while it learns. The learning thread takes snapshots, and another one writes them."""
 
 import errno
-import math
 import os
 import tempfile
 import time
@@ -31,7 +30,8 @@ class Checkpoints:
         self._interval = LONGEST_SECONDS if self._real else SHORTEST_SECONDS
         self._writer = ThreadPoolExecutor(1, "checkpoints")
         self._writing: Future[None] | None = None
-        self._taken_at = self._saved_at = -math.inf
+        self._taken_at = self._saved_at = time.monotonic()
+        self._all_saved = False
 
     def __enter__(self) -> Self:
         self._folder.prepare()
@@ -51,7 +51,7 @@ class Checkpoints:
             self._folder.begin(self._policies[0].config, firmware, snapshot, fresh)
         except OSError as error:
             raise self._explained(error, "The run has not started") from error
-        self._saved_at = self._taken_at
+        self._all_saved = self._real
 
     def resting(self) -> None:
         """Between episodes. A robot waits for the disk here, since a person may now switch it off."""
@@ -61,15 +61,16 @@ class Checkpoints:
         self._collect()
         self._start_writing()
         self._collect()
-        self._taken_at = self._saved_at = math.inf
+        self._all_saved = True
 
     def offer(self) -> None:
         """Takes a snapshot if one is due, and never waits. Raises if the last could not be written."""
         now = time.monotonic()
+        if self._all_saved:  # Nothing was learned during the rest, however long it was.
+            self._taken_at = self._saved_at = now
+            self._all_saved = False
         if self._writing is None or self._writing.done():
             self._collect()
-            if self._taken_at == math.inf:  # Nothing was learned during the rest, however long it was.
-                self._taken_at = self._saved_at = now
             if now - self._taken_at >= self._interval:
                 self._start_writing()
         elif self._real and now - self._saved_at > UNSAVED_SECONDS:
@@ -83,7 +84,7 @@ class Checkpoints:
         try:
             self._folder.save(self._snapshot())
         except OSError as error:
-            lost = max(0.0, time.monotonic() - self._saved_at)
+            lost = 0.0 if self._all_saved else time.monotonic() - self._saved_at
             raise self._explained(error, f"The last {lost:.0f} s of learning are not saved") from error
 
     def _snapshot(self) -> Snapshot:

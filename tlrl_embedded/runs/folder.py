@@ -38,6 +38,8 @@ class RunFolder:
         self.path = path
         self.policy = path / "policy.npz"
         self.curve = path / "curve.png"
+        self.permit = path / "keep-going"
+        """A person makes this to let the service start at boot. Every stop but a power cut removes it."""
         # While this exists, the other files are the remains of one run or the beginnings of another.
         self._starting = path / ".starting"
         self._lock: int | None = None
@@ -102,6 +104,11 @@ class RunFolder:
         if table is not None:
             write_atomically(self.path / "episodes.csv", table)
             self._tabled = episodes
+
+    def set_permit(self, present: bool) -> None:
+        if present != self.permit.exists():
+            self.permit.touch() if present else self.permit.unlink(missing_ok=True)
+            sync_folder(self.path)
 
     def save_health(self, health: Mapping[str, Any]) -> None:
         write_atomically(self.path / "summary.json", f"{json.dumps(health, indent=2)}\n".encode())

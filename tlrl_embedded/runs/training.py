@@ -43,6 +43,7 @@ def train(policies: list[Policy], folder: RunFolder, conditions: Conditions, fre
                         checkpoints.resting()
             finally:
                 with interrupt_postponed():
+                    folder.set_permit(False)
                     checkpoints.finish()
                     if len(policies) == 1 and (health := environment.health()):
                         folder.save_health(health)

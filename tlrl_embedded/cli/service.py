@@ -1,0 +1,40 @@
+"""`tlrl service`."""
+
+from functools import partial
+
+import click
+
+from tlrl_embedded.cli.learn import train
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.option(
+    "--after-power-cut",
+    is_flag=True,
+    help="Let the unit be enabled, so that the robot MOVES BY ITSELF when its power returns.",
+)
+@click.argument("arguments", metavar="TASK [TRAIN'S OPTIONS]", nargs=-1, type=click.UNPROCESSED)
+@click.pass_context
+def service(context: click.Context, after_power_cut: bool, arguments: tuple[str, ...]) -> None:
+    """Print a systemd unit that continues a robot's run, unattended.
+
+    The unit runs `tlrl train --resume --unattended` with these arguments, in this folder, as you.
+
+    \b
+    tlrl service approach --robot robot.toml --episodes 500 --out runs/floor > tlrl.service
+    """
+    from tlrl_embedded.runs import starting
+    from tlrl_embedded.runs.folder import RunFolder
+    from tlrl_embedded.runs.service import unit
+
+    given = train.make_context("", list(arguments), context).params
+    if given["source"] or given["overwrite"]:
+        raise click.UsageError("A service continues a run, so it cannot go with --from or --overwrite.")
+    folder = RunFolder(given["out"])
+    if not folder.holds_run():
+        raise ValueError(f"{folder.path} holds no run to continue; start one with tlrl train, and watch it")
+    saved = folder.load(warn=partial(click.echo, err=True))
+    options = {name: given[name] for name in ("task", "method", "on", "episodes", "seed", "seeds")}
+    config = starting.configure(saved[0].config, options, given["robot"], given["settings"])
+    starting.resume(saved, config, folder)
+    click.echo(unit(config, folder, arguments, after_power_cut))
