@@ -1,8 +1,8 @@
 """What `train` and `run` ask of the person at the terminal, and show them."""
 
 import sys
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import click
 
@@ -10,6 +10,7 @@ from firmware_bridge.emulators.faults import Faults
 from tlrl_embedded.cli.progress import ProgressBar
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.dashboard.site import Site
 
 
 @contextmanager
@@ -26,6 +27,17 @@ def attended(
         if config.on == "bench" and not (wheels_up or _confirmed()):
             raise ValueError("--on bench turns real motors: put the wheels in the air, then add --wheels-up")
         yield conditions
+
+
+def shown(
+    conditions: Conditions, config: Config, site: Site | None, doing: str, successes: Iterable[float] = ()
+) -> AbstractContextManager[Conditions]:
+    """The conditions with a dashboard, if the options ask for one."""
+    if site is None:
+        return nullcontext(conditions)
+    from tlrl_embedded.runs.dashboard.session import with_dashboard
+
+    return with_dashboard(conditions, config, site, doing, successes)
 
 
 def _confirmed() -> bool:

@@ -9,6 +9,7 @@ import click
 
 from tlrl_embedded.cli import options
 from tlrl_embedded.model.choices import DEFAULT_METHOD, METHODS
+from tlrl_embedded.runs.dashboard.site import Site
 
 DEMO_TRIALS, DEMO_FILMED = 10, 3  # episodes
 
@@ -62,6 +63,8 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 @options.settings
 @click.option("--out", type=options.FOLDER, required=True, help="The folder for the run.")
 @options.overwrite
+@options.dashboard
+@options.site
 @options.rearm
 @options.unattended
 @options.record
@@ -76,6 +79,7 @@ def train(
     settings: dict[str, Any],
     out: Path,
     overwrite: bool,
+    site: Site | None,
     rearm: bool,
     unattended: bool,
     record: bool | None,
@@ -94,7 +98,7 @@ def train(
     tlrl train guidance --from runs/desk/policy.npz \\
         --on hardware --robot robot.toml --out runs/floor
     """
-    from tlrl_embedded.cli.attending import attended
+    from tlrl_embedded.cli.attending import attended, shown
     from tlrl_embedded.cli.recording import recorded
     from tlrl_embedded.runs import starting, training
     from tlrl_embedded.runs.config import Config
@@ -134,7 +138,8 @@ def train(
         attended(
             f"Training {config.method} on {config.on}", config, rearm, wheels_up, faults, unattended
         ) as conditions,
-        recorded(conditions, config, record, record_mb, out, policies[0]) as witnessed,
+        shown(conditions, config, site, "Learning", policies[0].history[:, 2]) as watched,
+        recorded(watched, config, record, record_mb, out, policies[0]) as witnessed,
     ):
         training.train(policies, folder, witnessed, fresh=not resume)
     click.echo(f"Saved {folder.policy}")
@@ -149,6 +154,8 @@ def train(
 @options.seed
 @options.settings
 @options.as_json
+@options.dashboard
+@options.site
 @options.rearm
 @options.unattended
 @options.record
@@ -160,6 +167,7 @@ def run(
     robot: Path | None,
     settings: dict[str, Any],
     as_json: bool,
+    site: Site | None,
     rearm: bool,
     unattended: bool,
     record: bool | None,
@@ -176,7 +184,7 @@ def run(
     \b
     tlrl run runs/desk/policy.npz --on virtual --episodes 20
     """
-    from tlrl_embedded.cli.attending import attended
+    from tlrl_embedded.cli.attending import attended, shown
     from tlrl_embedded.cli.recording import recorded
     from tlrl_embedded.runs.evaluation import configure_run, evaluate
     from tlrl_embedded.runs.rule_policy import load_policy
@@ -185,7 +193,8 @@ def run(
     config = configure_run(loaded, given, robot, settings)
     with (
         attended(f"Running on {config.on}", config, rearm, wheels_up, faults, unattended) as conditions,
-        recorded(conditions, config, record, record_mb, policy.parent, policy) as witnessed,
+        shown(conditions, config, site, "Running") as watched,
+        recorded(watched, config, record, record_mb, policy.parent, policy) as witnessed,
     ):
         summary = evaluate(loaded, config, witnessed)
     if as_json:

@@ -21,7 +21,7 @@ class Tick(NamedTuple):
     frame: NDArray[Any] | None
     """The BGR frame behind the sighting, if the eye has one. It is shared, so draw only on a copy."""
     command: Command | None
-    """What was really applied since the tick before. None at an episode's first."""
+    """What was really applied since the tick before. None at an episode's first, and in a rest."""
 
 
 class ControlLoop:
@@ -86,6 +86,12 @@ class ControlLoop:
         except BaseException:
             self._robot.stop()
             raise
+
+    def rest(self) -> None:
+        """One tick with the motors stopped, in which the task still senses."""
+        self._robot.stop()
+        self._wait()
+        self._sense(None)
 
     def _wait(self) -> None:
         due = self._deadline + self._period

@@ -83,6 +83,8 @@ class Environment(ABC):
     """What cut the latest episode short, until the robot has recovered."""
     rearm: bool = False
     """Whether the run goes on after a recoverable fault."""
+    live: bool = False
+    """Whether a person is watching it in real time, and so will not wait for an episode to end."""
     idle: Callable[[], None] | None = None
     """Called after the agent has planned, in time that a robot would spend waiting."""
 

@@ -1,12 +1,16 @@
 """What a command asks of this sitting alone. Unlike a Config, none of it is stored or inherited."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import TYPE_CHECKING, NamedTuple
 
 from firmware_bridge.emulators.faults import Faults
 from tlrl_embedded.model.choices import EMULATED
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.watcher import Watcher
 from tlrl_embedded.runs.witness import Witness
+
+if TYPE_CHECKING:
+    from tlrl_embedded.runs.robot_environment import RobotEnvironment
 
 
 class Conditions(NamedTuple):
@@ -18,6 +22,10 @@ class Conditions(NamedTuple):
     witnesses: tuple[Witness, ...] = ()
     unattended: bool = False
     """Whether the robot resets its own episodes, in one unbroken world."""
+    environment: "Callable[..., RobotEnvironment] | None" = None
+    """Stands in for RobotEnvironment, so that a person can stop and drive the robot."""
+    by_hand: bool = False
+    """Whether the robot moves only while a key is held, and so need not ask before an episode."""
 
     def check(self, config: Config) -> None:
         if self.faults and config.on not in EMULATED:

@@ -76,7 +76,8 @@ def _rounds(policies: list[Policy], environment: Environment) -> Generator[None]
 def _rounds_here(policy: Policy, environment: Environment) -> Generator[None]:
     while len(policy.history) < policy.config.episodes:
         # Ctrl-C stops a real robot at once. A simulated one ends its episode, so as to learn no half of one.
-        with nullcontext() if policy.config.on in REAL_MOTORS else interrupt_postponed():
+        at_once = policy.config.on in REAL_MOTORS or environment.live
+        with nullcontext() if at_once else interrupt_postponed():
             advance(policy, environment, REPORT_SECONDS)
         yield
 

@@ -24,6 +24,10 @@ class Decision(NamedTuple):
     """None for an episode's last observation."""
     terminated: bool
     agent: Agent | None
+    by_person: bool = False
+    """Whether a person chose the action, and not the agent."""
+    after_break: bool = False
+    """Whether a person cut the primitive before short. It then has no reward, and teaches nothing."""
 
     @property
     def learner(self) -> Learner | None:

@@ -1,0 +1,132 @@
+"""Episodes in which a person may stop the robot, or take it over from the agent and hand it back."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Literal
+
+import numpy as np
+
+from tlrl_embedded.control.loop import ControlLoop
+from tlrl_embedded.learning.episodes import Agent, Observation, Outcome, Result
+from tlrl_embedded.learning.fixed import RandomAgent
+from tlrl_embedded.model.errors import RobotError
+from tlrl_embedded.model.values import Command
+from tlrl_embedded.runs.backends import Backend, Rig
+from tlrl_embedded.runs.dashboard.controls import Controls
+from tlrl_embedded.runs.dashboard.guard import GuardedBackend, GuardedRobot, OverruledError
+from tlrl_embedded.runs.dashboard.pupil import Pupil
+from tlrl_embedded.runs.robot_environment import RobotEnvironment, WitnessedEpisode
+from tlrl_embedded.tasks.task import Task
+
+HANDBACK_SECONDS = 1.0
+"""The robot stands for this long after a key's release, so that the agent does not cut in between keys."""
+
+Status = Literal["between", "resetting", "resting", "policy", "person"]
+
+
+class SharedEnvironment(RobotEnvironment):
+    """With `by_hand`, the agent never drives."""
+
+    live = True
+
+    def __init__(
+        self, controls: Controls, by_hand: bool, task: type[Task], backend: Backend, *usual: Any
+    ) -> None:
+        self.controls, self.by_hand = controls, by_hand
+        self.backend = GuardedBackend(backend, controls)
+        self.target = task.target
+        self.status: Status = "between"
+        controls.actions = len(task.actions)
+        super().__init__(task, self.backend, *usual)
+
+    def play(self, agent: Agent, random: np.random.Generator) -> Result:
+        if isinstance(agent, RandomAgent):
+            agent.random = random
+        self._pupil = Pupil(agent)
+        try:
+            return super().play(self._pupil, random)
+        finally:
+            self.status = "between"
+
+    def rest(self, loop: ControlLoop) -> None:
+        """A tick with the motors off."""
+        if self.controls.lost:
+            raise RobotError("the robot has stopped, because the dashboard's server has died")
+        if self.caretaker:  # Wheels that a person has stopped are not stuck.
+            self.caretaker.vitals.traction.wanted = Command(0.0, 0.0, 0.0)
+        loop.rest()
+
+    def _new_episode(self, task: Task, rig: Rig, loop: ControlLoop) -> "SharedEpisode":
+        episode = SharedEpisode(self, self._pupil, task, rig, loop)
+        episode.witnesses, episode.agent = self._witnesses, self._pupil.agent
+        return episode
+
+    def _tick_chore(self, loop: ControlLoop) -> None:
+        self.status = "resetting"
+        try:
+            super()._tick_chore(loop)
+        except OverruledError:
+            while self.controls.stopped:
+                self.rest(loop)
+
+
+class SharedEpisode(WitnessedEpisode):
+    """A step is a whole primitive, whoever chose it. One that is cut short counts for nothing."""
+
+    def __init__(
+        self, environment: SharedEnvironment, pupil: Pupil, task: Task, rig: Rig, loop: ControlLoop
+    ) -> None:
+        super().__init__(task, rig, loop, environment.time_limit)
+        assert isinstance(rig.robot, GuardedRobot)
+        self._environment, self._controls, self._pupil = environment, environment.controls, pupil
+        self._robot = rig.robot
+        self._robot.heeds_keys = True
+        self._ended_at_rest = False
+
+    def start(self) -> Observation:
+        self._rest()
+        return super().start()
+
+    def step(self, action: int, meanwhile: Callable[[], None] | None = None) -> Outcome:
+        while True:
+            try:
+                return super().step(self._choose(action), meanwhile)
+            except OverruledError:
+                self._pupil.abandon()
+            self._rest()
+            _, self._ended_at_rest = self.task.judge()
+            super().start()
+            self.after_break = True
+            if self._ended_at_rest:
+                self._tell(None, terminated=False)
+                return self._observation, 0.0, False, True
+            action = self._pupil.start(self._observation)
+
+    def succeeded(self) -> bool:
+        return not self._ended_at_rest and super().succeeded()
+
+    def _choose(self, agents_action: int) -> int:
+        """A key that has just been let go stays the choice, which the robot then refuses."""
+        if (held := self._controls.held) is not None:
+            self._robot.key = held
+        key = self._robot.key
+        self.by_person = key is not None
+        self._environment.status = "policy" if key is None else "person"
+        if key is None:
+            return agents_action
+        self._pupil.overrule(self._observation, key)
+        return key
+
+    def _rest(self) -> None:
+        """Stand until someone may drive. The time is no part of the episode, and no reward comes of it."""
+        clock, controls = self.rig.clock, self._controls
+        began = clock.now()
+        pause = math.inf if self._environment.by_hand else HANDBACK_SECONDS * (self._robot.key is not None)
+        self._environment.status = "resting"
+        try:
+            while ((held := controls.held) is None and clock.now() < began + pause) or controls.stopped:
+                self._environment.rest(self._loop)
+        finally:
+            self._started_at += clock.now() - began
+        self._robot.key = held
+        controls.take_reward()
