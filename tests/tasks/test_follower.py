@@ -93,9 +93,9 @@ def test_the_neck_sweeps_until_the_cage_is_found_and_then_follows_it(follower, m
 
 def test_the_cage_shows_where_the_centre_is(follower, make_reading):
     follower.command(make_reading(), Sighting(0, {"cage": Detection(0.5, 0.9)}))
-    assert (follower.home_x, follower.home_y) == (0, 0)  # one post is too few
+    assert (follower.home.x, follower.home.y) == (0, 0)  # one post is too few
     follower.command(make_reading(time=1, neck=pi / 2), Sighting(1, {"cage": Detection(0.5, 0.9, 0.5)}))
-    assert (follower.home_x, follower.home_y) == pytest.approx((0.6 * sin(0.5), 0.9 - 0.6 * cos(0.5)))
+    assert (follower.home.x, follower.home.y) == pytest.approx((0.6 * sin(0.5), 0.9 - 0.6 * cos(0.5)))
 
 
 def test_the_cage_corrects_odometry_that_has_drifted(follower, make_reading):
@@ -104,7 +104,7 @@ def test_the_cage_corrects_odometry_that_has_drifted(follower, make_reading):
         spun = 0.3 if tick > 50 else 0.0
         sighting = Sighting(tick, {"cage": Detection(0.5, 0.6, 0.0)})
         command = follower.command(make_reading(time=tick, left=spun, right=spun), sighting)
-    assert (follower.home_x, follower.home_y) == pytest.approx((0.3, 0), abs=0.001)
+    assert (follower.home.x, follower.home.y) == pytest.approx((0.3, 0), abs=0.001)
     assert (command.left, command.right) == STILL
 
 

@@ -7,7 +7,7 @@ from firmware_bridge import Board, BoardError, Transport
 from tlrl_embedded.control.board_config import board_config
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.limits import Limits
-from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.profile import ADC_FULL_SCALE, Profile
 from tlrl_embedded.model.protocols import Clock
 from tlrl_embedded.model.units import Units
 from tlrl_embedded.model.values import Command, Reading
@@ -17,11 +17,16 @@ class SerialRobot:
     """A Robot while it is entered. Leaving it, or failing to enter, closes the transport.
 
     After a fault, `read` and `send` raise RobotError until `recover` succeeds.
+    With `beacon` it is a follower, and reads the receivers too.
     """
 
-    def __init__(self, connect: Callable[[], Transport], profile: Profile, clock: Clock) -> None:
+    def __init__(
+        self, connect: Callable[[], Transport], profile: Profile, clock: Clock, beacon: bool = False
+    ) -> None:
         self._sensors = [Units(profile, sensor) for sensor in range(len(profile.ir.angles_deg))]
-        self._board = Board(connect, board_config(profile), clock.now, clock.wait_until, len(self._sensors))
+        self._receivers = profile.beacon_channels() if beacon else ()
+        channels = max(self._receivers, default=len(self._sensors) - 1) + 1
+        self._board = Board(connect, board_config(profile), clock.now, clock.wait_until, channels)
         self._units = Units(profile)
         self._limits = Limits(profile)
 
@@ -55,7 +60,7 @@ class SerialRobot:
             right=right / units.ticks_per_metre,
             neck=units.neck_yaw(telemetry.neck_us),
             ir=tuple(map(Units.ir_distance, self._sensors, telemetry.analog)),
-            beacon=(),
+            beacon=tuple([telemetry.analog[channel] / ADC_FULL_SCALE for channel in self._receivers]),
             battery=telemetry.battery * units.volts_per_count,
         )
 

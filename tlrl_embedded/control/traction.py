@@ -12,6 +12,7 @@ STALLED, BLOCKED, SPINNING = (
     "an obstacle has blocked its way for long",
     "its wheels turn, and nothing that it senses changes",
 )
+STILL = Command(0.0, 0.0, 0.0)
 STALL_SECONDS, BLOCKED_SECONDS = 2.0, 10.0
 SLOWEST = 0.1
 """Of top speed. A wheel that is asked for less may rightly stand still."""
@@ -35,7 +36,9 @@ class Traction:
     def clear(self) -> None:
         self.stuck = ""
         self.view_changes = 0
-        self.wanted = Command(0.0, 0.0, 0.0)
+        self.wanted = STILL
+        self.backing = False
+        """Whether it was last told to go backward."""
         self._last: Reading | None = None
         self._stalled = [0.0, 0.0]
         self._blocked = 0.0
@@ -46,6 +49,8 @@ class Traction:
         if last is not None and reading.time > last.time:
             self._check_wheels(last, reading)
         self._check_view(reading, sighting)
+        # A tick with no command, as under a person's stop, asks nothing of the wheels.
+        self.wanted = STILL
 
     def _check_wheels(self, last: Reading, reading: Reading) -> None:
         seconds, allowed = min(reading.time - last.time, 0.2), self._reflex.apply(self.wanted, last)
@@ -54,6 +59,8 @@ class Traction:
             if abs(speed) > self._slowest:
                 turning = abs(travel) > 0.15 * min(abs(speed), self._fastest) * seconds
                 self._stalled[side] = max(0.0, self._stalled[side] + (-2 if turning else 1) * seconds)
+        if self.wanted.left + self.wanted.right:
+            self.backing = self.wanted.left + self.wanted.right < 0
         if allowed is not self.wanted:
             self._blocked += seconds
         elif abs(allowed.left + allowed.right) > self._slowest:

@@ -5,7 +5,7 @@ Lengths are in metres and times in seconds; keys that end in `_deg` are in degre
 
 from typing import Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
 from tlrl_embedded.model.approach_profile import Goal, Partner
 from tlrl_embedded.model.camera_profile import Camera
@@ -103,6 +103,8 @@ class Beacon(Settings):
     """The guide's IR lamp, and the follower's receivers, evenly spaced with the first facing ahead."""
 
     receivers: int = Field(default=3, ge=3)
+    channels: tuple[NonNegativeInt, ...] = ()
+    """The board's analog channel for each receiver. By default they come straight after the IR sensors."""
     saturation_distance: Length = 0.1
     """The distance between centres at which a receiver that faces the lamp reads full scale."""
     noise: NonNegativeFloat = 0.002
@@ -204,6 +206,22 @@ class Profile(Settings):
         """The user's code that it names, by key."""
         names = {"camera.eye": self.camera.eye, "board.robot": self.board.robot}
         return {key: name for key, name in names.items() if name}
+
+    def beacon_channels(self) -> tuple[int, ...]:
+        """Only a follower has receivers, so only a follower's profile must leave room for them."""
+        taken, receivers = len(self.ir.angles_deg), self.beacon.receivers
+        if taken + receivers > MAX_ANALOG_SENSORS:
+            raise ValueError(
+                f"the board reads at most {MAX_ANALOG_SENSORS} sensors, and a follower has "
+                f"{taken} in ir.angles_deg and {receivers} beacon.receivers"
+            )
+        channels = self.beacon.channels or tuple(range(taken, taken + receivers))
+        if not len(channels) == len(set(channels) & set(range(taken, MAX_ANALOG_SENSORS))) == receivers:
+            raise ValueError(
+                f"beacon.channels must hold {receivers} different channels from {taken} to "
+                f"{MAX_ANALOG_SENSORS - 1}; the IR sensors have those before"
+            )
+        return channels
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:

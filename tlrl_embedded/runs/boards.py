@@ -13,11 +13,14 @@ from tlrl_embedded.model.protocols import Clock
 Driver = SerialRobot | RosRobot
 
 
-def driver(profile: Profile, clock: Clock) -> Driver:
+def driver(profile: Profile, clock: Clock, beacon: bool = False) -> Driver:
+    """With `beacon`, it is a follower's, and reads the receivers too."""
     board = profile.board
     if board.protocol == "ros_arduino_bridge":
+        if beacon:
+            raise ValueError("a follower's beacon receivers need our firmware; leave out board.protocol")
         return RosRobot(serial_port(board.port, board.baud or wire.BAUD), profile, clock)
-    return SerialRobot(serial_port(board.port, board.baud or messages.BAUD), profile, clock)
+    return SerialRobot(serial_port(board.port, board.baud or messages.BAUD), profile, clock, beacon)
 
 
 def emulator(kind: Where) -> EmulatedBoard:

@@ -1,7 +1,7 @@
 """What a person would do between episodes: mind the battery, free the robot, and reset the task."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
@@ -15,7 +15,9 @@ from tlrl_embedded.model.values import Command, Reading, Sighting
 from tlrl_embedded.tasks.manoeuvres import Manoeuvre, drive, roam, stand, turn
 from tlrl_embedded.tasks.task import Task
 
-RESET_SECONDS = 120.0
+CHORE_SECONDS = 120.0
+WARNING_SECONDS = 10.0
+"""From a charged battery to the first move: time for whoever changed it to stand clear."""
 RESETS, ESCAPES = 5, 6
 """Failures in a row after which the robot gives up."""
 
@@ -75,12 +77,8 @@ class Chore(Task):
         return 0.0, False
 
 
-Perform = Callable[[Chore], None]
-"""Runs a chore through the control loop until it is over."""
-
-
 class Caretaker:
-    """`say` is called only while the motors are stopped."""
+    """It hands out chores, each to be run until it is over. `say` is called between them, with motors off."""
 
     def __init__(
         self, task: type[Task], profile: Profile, predictor: Predictor, say: Callable[[str], None]
@@ -91,61 +89,70 @@ class Caretaker:
         """Makes an episode's task, whose ticks the vitals follow."""
         self._plain_task = partial(task, profile, predictor)
         self._say = say
+        self._awake = False
 
-    def prepare(self, perform: Perform, random: np.random.Generator) -> None:
-        """Return once an episode can start, or raise a RobotError that needs a person."""
-        if not self.counts["resets"]:
-            # Long enough to read the battery before anything moves.
-            self._do(perform, partial(stand, seconds=1.0))
-        for _ in range(RESETS):
-            self._rest(perform)
-            self._get_free(perform, random)
-            if self._do(perform, lambda task: task.reset(random)) and not self.vitals.in_trouble():
+    def chore(self, manoeuvre: Callable[[Task], Manoeuvre], seconds: float = CHORE_SECONDS) -> Chore:
+        return Chore(self._plain_task(), manoeuvre, self.vitals, seconds)
+
+    def prepare(self, random: np.random.Generator) -> Iterator[Chore]:
+        """Ends once an episode can start, or raises a RobotError that needs a person."""
+        failures = 0
+        while failures < RESETS:
+            yield from self.mend(random)
+            yield (reset := self.chore(lambda task: task.reset(random)))
+            if reset.finished and not self.vitals.in_trouble():
                 self.counts["resets"] += 1
                 return
-        why = self.vitals.traction.stuck or f"the task's reset did not end within {RESET_SECONDS:g} s"
+            failures += not self.vitals.battery.low
+        why = self.vitals.traction.stuck or f"the task's reset did not end within {CHORE_SECONDS:g} s"
         raise RobotError(
             f"the robot has stopped after {RESETS} tries to reset its episode: {why}; "
             "check that its way is clear, and that any partner is switched on and in view"
         )
 
-    def _rest(self, perform: Perform) -> None:
-        battery, traction = self.vitals.battery, self.vitals.traction
-        if not battery.low:
-            return
+    def mend(self, random: np.random.Generator) -> Iterator[Chore]:
+        """Ends once the robot is fit to drive, or raises a RobotError that needs a person."""
+        if not self._awake:
+            self._awake = True
+            # Long enough to read the battery before anything moves.
+            yield self.chore(partial(stand, seconds=1.0))
+        while self.vitals.in_trouble():
+            yield from self._rest() if self.vitals.battery.low else self._get_free(random)
+
+    def _rest(self) -> Iterator[Chore]:
+        battery = self.vitals.battery
         self.counts["battery_pauses"] += 1
         self._say(
             f"The battery is low, at {battery.volts:.1f} V. Paused with the motors off; "
             f"the robot will move again by itself above {battery.resume_volts:.1f} V."
         )
-        traction.clear()
-        while battery.low:
-            self._do(perform, partial(stand, seconds=5.0))
-        self._say(f"The battery is back at {battery.volts:.1f} V. Going on.")
+        self.vitals.traction.clear()
+        yield self.chore(self._stand_until_charged, math.inf)
+        self._say(f"The battery is back at {battery.volts:.1f} V. Going on in {WARNING_SECONDS:g} s.")
+        yield self.chore(partial(stand, seconds=WARNING_SECONDS))
 
-    def _get_free(self, perform: Perform, random: np.random.Generator) -> None:
+    def _stand_until_charged(self, task: Task) -> Manoeuvre:
+        while self.vitals.battery.low:
+            yield from stand(task, 1.0)
+
+    def _get_free(self, random: np.random.Generator) -> Iterator[Chore]:
         traction = self.vitals.traction
-        why, wanted = traction.stuck, traction.wanted
-        if not why:
-            return
+        why = traction.stuck
         self.counts["times_stuck"] += 1
         self._say(f"Stuck: {why}. Working free.")
-        direction = 1.0 if wanted.left + wanted.right < 0 else -1.0
+        direction = 1.0 if traction.backing else -1.0
         for _ in range(ESCAPES):
             traction.clear()
-            escaped = self._do(perform, partial(_escape, direction=direction, random=random))
-            if escaped and (traction.view_changes or why != SPINNING):
+            if self.vitals.battery.low:
+                return
+            yield (escape := self.chore(partial(_escape, direction=direction, random=random)))
+            if escape.finished and (traction.view_changes or why != SPINNING):
                 return
             direction = -direction
         raise RobotError(
             f"the robot is stuck and has stopped, after {ESCAPES} tries to work free: {why}; "
             "move it clear, and check its wheels and that the motors have power"
         )
-
-    def _do(self, perform: Perform, manoeuvre: Callable[[Task], Manoeuvre]) -> bool:
-        chore = Chore(self._plain_task(), manoeuvre, self.vitals, RESET_SECONDS)
-        perform(chore)
-        return chore.finished
 
 
 def _escape(task: Task, direction: float, random: np.random.Generator) -> Manoeuvre:

@@ -9,8 +9,9 @@ from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.methods import new_learner
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.learning.team import Team
+from tlrl_embedded.model.choices import EMULATED
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.backends import open_backend
+from tlrl_embedded.runs.backends import Backend, open_backend
 from tlrl_embedded.runs.capture import CaptureEnvironment
 from tlrl_embedded.runs.caretaker import Caretaker
 from tlrl_embedded.runs.conditions import USUAL, Conditions
@@ -73,12 +74,19 @@ def _open_robot_task(
     task, scene = ROBOT_TASKS.get(config.task) or load_task(config.task)
     if scene is ApproachScene:
         profile = in_a_room(profile)
+    opened: AbstractContextManager[Backend]
+    if conditions.unattended and config.on in EMULATED and scene is GuidanceScene:
+        from tlrl_embedded.runs.pairing import PairedBackend
+
+        opened = PairedBackend(profile, config.on, conditions)
+    else:
+        opened = open_backend(config.on, profile, scene, conditions)
     with (
         blaming(*map(file_of, [config.task, *profile.own_classes.values()])),
-        open_backend(config.on, profile, scene, conditions) as backend,
+        opened as backend,
     ):
         time_limit, recovering = config.tuning.time_limit, conditions.watcher.recovering
-        environment = RobotEnvironment(
+        environment = (conditions.environment or RobotEnvironment)(
             task, backend, profile, predictor, time_limit, conditions.rearm, recovering, conditions.witnesses
         )
         if conditions.unattended:

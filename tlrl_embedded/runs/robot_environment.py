@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -121,7 +120,9 @@ class RobotEnvironment(Environment):
         task = caretaker.new_task() if caretaker else self.new_task()
         with self._backend.rig(random) as rig, ExitStack() as running:
             if caretaker:
-                caretaker.prepare(partial(self._do_chore, rig), random)
+                for chore in caretaker.prepare(random):
+                    for _ in self.ticks_of(chore, rig._replace(latencies=None)):
+                        pass
                 if rig.scene is not None:
                     rig.scene.begin_episode()
             ticked = self._ticked if self._witnesses else None
@@ -167,16 +168,17 @@ class RobotEnvironment(Environment):
         for witness in self._witnesses:
             witness.ticked_between(tick)
 
-    def _do_chore(self, rig: Rig, chore: Chore) -> None:
-        """Under `--rearm` it goes on from where a fault stopped it."""
+    def ticks_of(self, chore: Chore, rig: Rig) -> Iterator[None]:
+        """Run a chore, yielding after each tick. Under `--rearm` it goes on from where a fault stopped it."""
         ticked = self._ticked_between if self._witnesses else None
         while True:
-            loop = ControlLoop(chore, rig.robot, rig.eye, rig.clock, None, ticked)
+            loop = ControlLoop(chore, rig.robot, rig.eye, rig.clock, rig.latencies, ticked)
             with ExitStack() as running:
                 self._start(loop, rig, running)
                 try:
                     while not chore.over:
                         self._tick_chore(loop)
+                        yield
                     return
                 except RobotError as fault:
                     self.fault = fault

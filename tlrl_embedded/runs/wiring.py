@@ -1,41 +1,43 @@
-"""Wires an emulated board's pins to the robot in a simulated scene, as the profile describes."""
+"""Wires emulated boards' pins to the robots in a simulated scene, as the profile describes."""
 
 import math
 
 from firmware_bridge.emulators import EmulatedBoard
 from tlrl_embedded.model.profile import Wheel
+from tlrl_embedded.sim.body import Body
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.sim.sensors import Sensors
+from tlrl_embedded.sim.world import World
 
 STEP_US = 5000
 
 
 class Wiring:
-    """The Clock of board and scene together: waiting on it moves both.
+    """The Clock of boards and scene together: waiting on it moves them all.
 
     The wheels of a `lifted` robot turn in the air, and its IR sensors see nothing.
     """
 
     def __init__(self, board: EmulatedBoard, scene: Scene, lifted: bool = False) -> None:
-        self._board = board
-        self._wheels = scene.profile.wheels
-        self._lifted = lifted
-        self._elapsed_us = 0
-        self._ticks = 0, 0
-        self.carry_to(scene)
+        self._scene = scene
+        self._elapsed_us = self._origin_us = 0
+        self._looms = [Loom(board, scene.world, scene.world.robot)]
+        self.lift(lifted)
+
+    def add_follower(self, board: EmulatedBoard) -> None:
+        """A second board, which drives the scene's partner and reads its beacon receivers."""
+        world = self._scene.world
+        self._looms.append(Loom(board, world, world.partner, world.profile.beacon_channels()))
 
     def carry_to(self, scene: Scene) -> None:
-        """Put the same board in a new scene. Its time and its encoders' counts go on."""
-        self._scene = scene
-        self._body = scene.world.robot
-        self._body.lifted = self._lifted
-        self._sensors = Sensors(scene.world, self._body)
-        self._origin_us, self._ticks_before = self._elapsed_us, self._ticks
-        if self._board.servo_us:
-            self._body.pose.neck = self._sensors.units.neck_yaw(self._board.servo_us)
+        """Put the robot's board in a new scene. Its time and its encoders' counts go on."""
+        old = self._looms[0]
+        self._scene, self._origin_us = scene, self._elapsed_us
+        self._looms = [Loom(old.board, scene.world, scene.world.robot, ticks=old.ticks)]
+        self.lift(old.body.lifted)
 
     def lift(self, up: bool) -> None:
-        self._lifted = self._body.lifted = up
+        self._looms[0].body.lifted = up
 
     @property
     def origin(self) -> float:
@@ -50,28 +52,54 @@ class Wiring:
         while self._elapsed_us < deadline_us:
             step = min(STEP_US - self._elapsed_us % STEP_US, deadline_us - self._elapsed_us)
             self._elapsed_us += step
-            self._move()
-            self._sense()
-            self._board.advance(step)
+            for loom in self._looms:
+                loom.drive()
+            self._scene.wait_until((self._elapsed_us - self._origin_us) / 1e6)
+            for loom in self._looms:
+                loom.sense()
+                loom.board.advance(step)
 
-    def _move(self) -> None:
-        board, body = self._board, self._body
+
+class Loom:
+    """The wires between one board and one body."""
+
+    def __init__(
+        self,
+        board: EmulatedBoard,
+        world: World,
+        body: Body,
+        beacon_channels: tuple[int, ...] = (),
+        ticks: tuple[int, int] = (0, 0),
+    ) -> None:
+        self.board, self.body = board, body
+        self.ticks = self._ticks_before = ticks
+        self._wheels = world.profile.wheels
+        self._sensors = Sensors(world, body)
+        self._beacon_channels = beacon_channels
+        self._other_channels = [0] * (max(beacon_channels, default=-1) + 1 - self._sensors.ir_count)
+        if board.servo_us:
+            body.pose.neck = self._sensors.units.neck_yaw(board.servo_us)
+
+    def drive(self) -> None:
+        board, body = self.board, self.body
         left, right = board.duty
         body.left.duty = self._power(left, self._wheels.left)
         body.right.duty = self._power(right, self._wheels.right)
         if board.servo_us:
             body.neck_target = self._sensors.units.neck_yaw(board.servo_us)
-        self._scene.wait_until((self._elapsed_us - self._origin_us) / 1e6)
 
-    def _sense(self) -> None:
-        body, sensors = self._body, self._sensors
+    def sense(self) -> None:
+        body, sensors = self.body, self._sensors
         left, right = self._ticks_before
-        self._ticks = (
+        self.ticks = (
             left + self._count(sensors.encoder(body.left), self._wheels.left),
             right + self._count(sensors.encoder(body.right), self._wheels.right),
         )
-        analog = [0 if self._lifted else int(sensors.ir(sensor)) for sensor in range(sensors.ir_count)]
-        self._board.set_inputs(*self._ticks, analog, sensors.battery)
+        analog = [0 if body.lifted else int(sensors.ir(sensor)) for sensor in range(sensors.ir_count)]
+        analog += self._other_channels
+        for receiver, channel in enumerate(self._beacon_channels):
+            analog[channel] = int(sensors.beacon(receiver))
+        self.board.set_inputs(*self.ticks, analog, sensors.battery)
 
     def _power(self, duty: float, wheel: Wheel) -> float:
         """The motor is as much weaker than the profile's own as its gain makes up for."""

@@ -1,18 +1,20 @@
 """The follower's controller: a force field toward the centre, which the guide bends and IR overrides.
 
 It senses the guide by the guide's IR beacon. It knows the centre by odometry, and corrects that
-whenever its own camera shows two of the cage's posts.
+whenever its own camera shows two of the cage's posts, which it turns to look for when in doubt.
 """
 
 import math
 
-from tlrl_embedded.model.geometry import DEGREE, bearing_of, clamp, length, wrap
+from tlrl_embedded.model.geometry import DEGREE, clamp, length, wrap
 from tlrl_embedded.model.noise import Noise
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.values import Command, Detection, Reading, Sighting
+from tlrl_embedded.model.values import Command, Reading, Sighting
+from tlrl_embedded.tasks.centre import Centre
 from tlrl_embedded.tasks.odometry import Odometry
 
 FRONT_LEFT, FRONT_RIGHT, REAR_LEFT, REAR_RIGHT = 1, 2, 4, 8
+DOUBT_SECONDS = 20.0
 
 
 class Follower:
@@ -24,7 +26,6 @@ class Follower:
         self._push = settings.push
         self._veer = DEGREE * settings.veer_deg
         self._avoid_distance = settings.avoid_distance
-        self._focal = profile.camera.focal
         self._half_size = profile.arena.size / 2
         self._neck_range = DEGREE * profile.neck.range_deg
         self._corners = [_corner(angle) for angle in profile.ir.angles_deg]
@@ -33,39 +34,52 @@ class Follower:
         )
         self._instruction_light = nearness * nearness
 
-        # Until it has seen the cage, home is where it was put down.
-        self.home_x, self.home_y = 0.0, 0.0
-        self._cage_x, self._cage_y = 0.0, 0.0
-        self._fixes = 0
+        self.home = Centre(profile)
         self._sweep = 1.0
         self._dodge = 0.0
+        # What has passed since the last fix, or the last search for one.
+        self._blind_metres, self._blind_seconds = 0.0, 0.0
+        self._time, self._travel = -1e300, 0.0
+        self._turn_left = 0.0
+        self._heading = 0.0
 
     def command(self, reading: Reading, sighting: Sighting) -> Command:
         self._odometry.update(reading)
+        self._count_doubt(reading)
         cage = sighting.objects.get("cage")
-        if cage is not None and cage.rotation is not None:
-            self._locate(cage, sighting.time)
+        if cage is not None and self.home.locate(cage, self._odometry.trail.at(sighting.time)):
+            self._blind_metres, self._blind_seconds, self._turn_left = 0.0, 0.0, 0.0
         neck = self._look_for_cage()
         return self._avoid(reading, neck) or self._follow_field(reading, neck)
 
-    def _locate(self, cage: Detection, exposed: float) -> None:
-        then = self._odometry.trail.at(exposed)
-        direction = then.heading + then.neck + bearing_of(cage.x, self._focal)
-        self._cage_x = then.x + cage.distance * math.cos(direction)
-        self._cage_y = then.y + cage.distance * math.sin(direction)
-        into_wall = direction + (cage.rotation or 0.0)
-        # One frame's rotation is noisy: average the first fixes, then keep up with odometry's drift.
-        self._fixes = min(self._fixes + 1, 30)
-        self.home_x += (self._cage_x - self._half_size * math.cos(into_wall) - self.home_x) / self._fixes
-        self.home_y += (self._cage_y - self._half_size * math.sin(into_wall) - self.home_y) / self._fixes
+    def _count_doubt(self, reading: Reading) -> None:
+        travel, heading = (reading.left + reading.right) / 2, self._odometry.pose.heading
+        if self._time > -1e300:
+            self._blind_metres += abs(travel - self._travel)
+            self._blind_seconds += reading.time - self._time
+        if self._turn_left > 0:
+            self._turn_left -= heading - self._heading
+            if self._turn_left <= 0 and self.home.fixes > 0:
+                # A whole turn showed no cage, so this is not the centre: try from somewhere else.
+                self.home.x = self._odometry.pose.x + self._noise.normal(self._half_size / 2)
+                self.home.y = self._odometry.pose.y + self._noise.normal(self._half_size / 2)
+        self._time, self._travel, self._heading = reading.time, travel, heading
 
     def _look_for_cage(self) -> float:
         pose = self._odometry.pose
-        if self._fixes > 0:
-            return wrap(math.atan2(self._cage_y - pose.y, self._cage_x - pose.x) - pose.heading)
+        if self._turn_left > 0:
+            return 0.0
+        if self.home.fixes > 0:
+            return wrap(math.atan2(self.home.cage_y - pose.y, self.home.cage_x - pose.x) - pose.heading)
         if pose.neck * self._sweep > 0.95 * self._neck_range:
             self._sweep = -self._sweep
         return self._sweep * self._neck_range
+
+    def _searching(self, at_home: bool) -> bool:
+        """The neck cannot look behind, so a follower in doubt turns round once to find the cage."""
+        if self._blind_seconds > DOUBT_SECONDS or (at_home and self._blind_metres > self._half_size / 2):
+            self._blind_metres, self._blind_seconds, self._turn_left = 0.0, 0.0, 6.283185307179586
+        return self._turn_left > 0
 
     def _avoid(self, reading: Reading, neck: float) -> Command | None:
         blocked = 0
@@ -90,7 +104,7 @@ class Follower:
 
     def _follow_field(self, reading: Reading, neck: float) -> Command:
         pose = self._odometry.pose
-        dx, dy = self.home_x - pose.x, self.home_y - pose.y
+        dx, dy = self.home.x - pose.x, self.home.y - pose.y
         full_pull_at = max(length(dx, dy), self._half_size / 3)
         force_x, force_y = dx / full_pull_at, dy / full_pull_at
 
@@ -106,6 +120,8 @@ class Follower:
             away = pose.heading + math.atan2(-aside, -ahead) + self._veer
             force_x += self._push * math.cos(away)
             force_y += self._push * math.sin(away)
+        elif self._searching(length(force_x, force_y) < 0.2):
+            return Command(-self._speed, self._speed, neck)
 
         urge = min(length(force_x, force_y), 1.0)
         if urge < 0.1:

@@ -4,10 +4,13 @@ import math
 from collections import deque
 from collections.abc import Sequence
 
+import numpy as np
+
 from tlrl_embedded.learning.predictor import Predictor, View
 from tlrl_embedded.model.geometry import bearing_of, wrap
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection, Reading, Sighting
+from tlrl_embedded.tasks.guidance_reset import withdraw
 from tlrl_embedded.tasks.guidance_state import (
     AXES,
     EFFICIENT_LAYERS,
@@ -17,6 +20,7 @@ from tlrl_embedded.tasks.guidance_state import (
     motion_state,
     seen_state,
 )
+from tlrl_embedded.tasks.manoeuvres import Manoeuvre
 from tlrl_embedded.tasks.primitives import ORBIT_LEFT, ORBIT_RIGHT, TOWARD
 from tlrl_embedded.tasks.task import Task
 
@@ -96,6 +100,9 @@ class Guidance(Task):
         if agent_x == UNSEEN or abs(cage_x - agent_x) < LINED_UP_WITHIN:
             return TOWARD
         return ORBIT_RIGHT if 0 <= cage_x < agent_x else ORBIT_LEFT
+
+    def reset(self, random: np.random.Generator) -> Manoeuvre:
+        return withdraw(self, random)
 
     def _cage_side(self) -> float:
         """Turns clockwise from the follower to where the cage was last seen, plus a half."""

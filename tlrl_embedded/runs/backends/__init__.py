@@ -4,11 +4,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from tlrl_embedded.model.choices import EMULATED, Where
-from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends.base import Backend, Rig
 from tlrl_embedded.runs.backends.continuous import ContinuousBackend
-from tlrl_embedded.runs.backends.real import BenchBackend, HardwareBackend, open_real_eye, open_real_robot
+from tlrl_embedded.runs.backends.real import BenchBackend, open_hardware, open_real_eye, open_real_robot
 from tlrl_embedded.runs.backends.simulated import SimBackend, TwinBackend
 from tlrl_embedded.runs.backends.studio import Studio
 from tlrl_embedded.runs.backends.virtual import VirtualBackend
@@ -22,6 +21,7 @@ __all__ = [
     "TwinBackend",
     "VirtualBackend",
     "open_backend",
+    "open_hardware",
     "open_real_eye",
     "open_real_robot",
 ]
@@ -42,12 +42,6 @@ def open_backend(
         with open_real_robot(profile) as robot:
             yield BenchBackend(robot, Studio(profile, scene, truth=profile), continuous=unattended)
     else:
-        # In this order the motors are stopped before the camera, which may hang, is closed.
-        with open_real_eye(profile) as eye, open_real_robot(profile) as robot:
-            try:
-                yield HardwareBackend(robot, eye, None if unattended else conditions.watcher.get_ready)
-            except RobotError as error:
-                if eye.error is None:
-                    raise
-                # The loop knows only that frames are late; the eye knows why.
-                raise RobotError(f"the robot has stopped for lack of frames: {eye.error}") from error
+        asks = not (unattended or conditions.by_hand)
+        with open_hardware(profile, conditions.watcher.get_ready if asks else None) as hardware:
+            yield hardware

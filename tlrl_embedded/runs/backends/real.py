@@ -72,6 +72,21 @@ class HardwareBackend(RealBackend):
             yield Rig(self._robot, self._eye, self._clock, None, self._latencies)
 
 
+@contextmanager
+def open_hardware(
+    profile: Profile, get_ready: Callable[[], None] | None = None, beacon: bool = False
+) -> Iterator[HardwareBackend]:
+    # In this order the motors are stopped before the camera, which may hang, is closed.
+    with open_real_eye(profile) as eye, open_real_robot(profile, beacon) as robot:
+        try:
+            yield HardwareBackend(robot, eye, get_ready)
+        except RobotError as error:
+            if eye.error is None:
+                raise
+            # The loop knows only that frames are late; the eye knows why.
+            raise RobotError(f"the robot has stopped for lack of frames: {eye.error}") from error
+
+
 def open_real_eye(profile: Profile) -> AbstractContextManager["CameraEye | UserEye"]:
     from tlrl_embedded.vision.camera_eye import CameraEye
 
@@ -79,6 +94,6 @@ def open_real_eye(profile: Profile) -> AbstractContextManager["CameraEye | UserE
     return open_user_eye(own, profile, RealClock()) if own else CameraEye(profile, RealClock())
 
 
-def open_real_robot(profile: Profile) -> AbstractContextManager[Driver | UserRobot]:
+def open_real_robot(profile: Profile, beacon: bool = False) -> AbstractContextManager[Driver | UserRobot]:
     own = profile.board.robot
-    return open_user_robot(own, profile, RealClock()) if own else driver(profile, RealClock())
+    return open_user_robot(own, profile, RealClock()) if own else driver(profile, RealClock(), beacon)
