@@ -43,7 +43,8 @@ def replay(
     if out and no_video:
         raise click.UsageError("--out names the video, so it cannot go with --no-video.")
     recording = Recording(path)
-    with open_replay(recording, policy and load_policy(policy), robot and load_profile(robot), task) as again:
+    other, profile = load_policy(policy) if policy else None, load_profile(robot) if robot else None
+    with open_replay(recording, other, profile, task) as again:
         if no_video:
             findings = again.run()
         else:

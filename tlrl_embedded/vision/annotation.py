@@ -20,13 +20,14 @@ def annotated(frame: MatLike, sighting: Sighting, marks: Mapping[str, Box]) -> M
     """A copy with a named box round each mark, and a caption underneath."""
     zoom = math.ceil(MIN_WIDTH / frame.shape[1])
     picture = cv2.resize(frame, None, fx=zoom, fy=zoom, interpolation=cv2.INTER_NEAREST)
-    for name, box in marks.items():
-        left, top, width, height = (zoom * side for side in box)
+    boxes = {name: [zoom * side for side in box] for name, box in marks.items()}
+    for left, top, width, height in boxes.values():
         # White on black shows against any background.
         for colour, thickness in (BLACK, 3), (WHITE, 1):
             cv2.rectangle(
                 picture, (left - 2, top - 2), (left + width + 1, top + height + 1), colour, thickness
             )
+    for name, (left, top, _, _) in boxes.items():
         _label(picture, name, left - 4, max(top - 9, 14))
     caption = "; ".join(describe(name, found) for name, found in sighting.objects.items())
     return captioned(picture, caption or "nothing seen", WHITE)

@@ -41,7 +41,7 @@ class Relearner(Decider):
         learner, last, self._last = self._learner, self._last, recorded
         if not (last and last.leads_to(recorded)):
             learner.abandon()
-        elif last.action != self._action:  # It chose otherwise, but must learn from the move that was made.
+        elif last.by_person or last.action != self._action:  # It must learn from the move that was made.
             learner.abandon()
             teach_move(learner, last, recorded)
         if recorded.action is not None:

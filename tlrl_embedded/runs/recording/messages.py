@@ -105,10 +105,13 @@ class DecisionMessage(Message):
     added_reward: FiniteFloat
     action: NonNegativeInt | None = None
     terminated: bool
+    by_person: bool
+    after_break: bool
 
     def leads_to(self, other: "DecisionMessage") -> bool:
         """Whether the two are the start and the end of one move."""
-        return self.action is not None and (other.episode, other.step) == (self.episode, self.step + 1)
+        adjacent = (other.episode, other.step) == (self.episode, self.step + 1)
+        return adjacent and self.action is not None and not other.after_break
 
 
 class EpisodeMessage(Message):

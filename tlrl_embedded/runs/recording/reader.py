@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import zstandard
 from mcap.data_stream import ReadDataStream
-from mcap.exceptions import McapError
+from mcap.exceptions import EndOfFile, McapError
 from mcap.opcode import Opcode
 from mcap.records import Attachment, Channel, Chunk, Metadata
 from mcap.records import Message as Record
@@ -132,23 +132,13 @@ class Recording:
 
     def _unpacked(self) -> Iterator[object]:
         for opcode, body in self._records():
-            if opcode != Opcode.CHUNK:
-                continue
-            chunk = Chunk.read(body)
-            if chunk.uncompressed_size > min(MAX_CHUNK_BYTES, MAX_COMPRESSION * len(chunk.data)):
-                raise ValueError(f"a chunk would unpack to {chunk.uncompressed_size:,} bytes")
-            try:
-                # The decompressor believes the frame's own header, not the chunk's.
-                if (chunk.compression, zstandard.frame_content_size(chunk.data)) != (
-                    "zstd",
-                    chunk.uncompressed_size,
-                ):
-                    raise ValueError("a chunk is not what its header says")
-                records = breakup_chunk(chunk, validate_crc=True)
-            except (CRCValidationError, zstandard.ZstdError):  # A power cut can leave a chunk half written.
-                self.cut_short = True
-                return
-            yield from records
+            if opcode == Opcode.CHUNK:
+                try:
+                    records = _records_in(Chunk.read(body))
+                except (EndOfFile, CRCValidationError, zstandard.ZstdError):  # A power cut tears a chunk.
+                    self.cut_short = True
+                    return
+                yield from records
 
     def _records(self) -> Iterator[tuple[int, ReadDataStream]]:
         """Each is read whole before it is parsed, so no length inside it can ask for more memory."""
@@ -180,6 +170,16 @@ class Recording:
             raise ValueError(f"{self.path} is damaged: {place}: {fault['msg']}") from error
         except (ValueError, McapError, OverflowError, struct.error) as error:
             raise ValueError(f"{self.path} is damaged: {str(error) or 'a record ends early'}") from error
+
+
+def _records_in(chunk: Chunk) -> Sequence[object]:
+    # The decompressor believes the size in its own header, not the chunk's.
+    size = zstandard.frame_content_size(chunk.data)
+    if chunk.uncompressed_size > min(MAX_CHUNK_BYTES, MAX_COMPRESSION * len(chunk.data)):
+        raise ValueError(f"a chunk would unpack to {chunk.uncompressed_size:,} bytes")
+    if chunk.compression != "zstd" or size > chunk.uncompressed_size:
+        raise ValueError("a chunk is not what its header says")
+    return breakup_chunk(chunk, validate_crc=True)
 
 
 class _ForeignError(Exception):

@@ -34,7 +34,11 @@ from tlrl_embedded.runs.witness import Decision, Tick, Witness
 
 MAX_WAITING, MAX_WAITING_FRAME_BYTES = 10_000, 32 * 2**20
 POLL_SECONDS, CLOSE_SECONDS = 0.02, 10.0
-_COUNTED = {"frames": ImageMessage, "ticks": TickMessage, "decisions": DecisionMessage}
+_COUNTED: dict[str, type[Message]] = {
+    "frames": ImageMessage,
+    "ticks": TickMessage,
+    "decisions": DecisionMessage,
+}
 
 
 class Recorder(Witness):
@@ -75,7 +79,7 @@ class Recorder(Witness):
 
     @property
     def path(self) -> Path | None:
-        return self._scribe and self._scribe.writer.path
+        return self._scribe.writer.path if self._scribe else None
 
     @property
     def dropped(self) -> dict[str, int]:

@@ -20,7 +20,6 @@ from tlrl_embedded.runs.starting import configure
 from tlrl_embedded.tasks.task import Task
 from tlrl_embedded.vision.detector import Box, Detector
 
-
 JPEG_TOLERANCE = 0.05
 """A frame's compression moves every detection a little: by this share of an axis, a state is the same."""
 
@@ -79,7 +78,7 @@ def open_replay(
     """By default with the recording's own policy, and with its own profile for vision."""
     config = configure(recording.config.model_copy(update={"on": "sim"}), {"task": task}, None, {})
     predictor = (policy and policy.predictor) or recording.predictor
-    learning = policy is None and recording.about.learning
+    own = policy is None
     policy = policy or recording.policy()
     with open_environment(config, predictor) as environment:
         assert isinstance(environment, RobotEnvironment)
@@ -87,10 +86,10 @@ def open_replay(
         if policy is not None:
             policy.check_task(environment)
             policy.check_settings(config)
-        decider = policy and decider_for(policy, environment, learning)
+        decider = decider_for(policy, environment, own and recording.about.learning) if policy else None
         # A user's own eye is code that only the recording names.
         seeing = profile or (None if recording.profile.camera.eye else recording.profile)
-        yield Replay(recording, environment, decider, seeing)
+        yield Replay(recording, environment, decider, own, seeing)
 
 
 class Replay:
@@ -101,9 +100,11 @@ class Replay:
         recording: Recording,
         environment: RobotEnvironment,
         decider: Decider | None,
+        own_policy: bool,
         seeing: Profile | None,
     ) -> None:
         self._recording, self._decider, self._seeing = recording, decider, seeing
+        self._own_policy = own_policy
         self._new_task = environment.new_task
         self._spans = np.array([axis.high - axis.low for axis in environment.axes])
         self._names = recording.about.actions
@@ -155,17 +156,26 @@ class Replay:
             self._frame, self._marks, self._saw = frame, self._detector.marks, True
         elif frame is not None or self._sighting is None or self._sighting.time != recorded.time:
             self._sighting, self._frame, self._marks, self._saw = recorded, frame, {}, False
-        for task, sighting in (self._as_recorded, recorded), (self._as_seen, self._sighting):
-            if self._action is not None:
-                task.command(self._action)
-            task.sense(reading, sighting)
+        self._command(applied=tick.command is not None)
+        self._as_recorded.sense(reading, recorded)
+        self._as_seen.sense(reading, self._sighting)
         action = None if self._action is None else self._names[self._action]
         return Moment(
             tick.episode, self._seconds, self._frame, self._sighting, self._marks, action, self._today
         )
 
+    def _command(self, applied: bool) -> None:
+        """The task was also asked for the command that a person's stop refused, but for none after it."""
+        if self._action is not None:
+            self._as_recorded.command(self._action)
+            self._as_seen.command(self._action)
+        if not applied:
+            self._action = self._today = None
+
     def _decide(self, recorded: DecisionMessage) -> None:
-        self._action, self._today = recorded.action, None
+        if recorded.after_break:
+            self._command(applied=False)
+        self._action, self._today = recorded.action if self._started is not None else None, None
         if self._decider is not None:
             self._decider.follow(recorded)
         if recorded.action is None:
@@ -188,7 +198,9 @@ class Replay:
         comparison.decisions += 1
         errors = np.abs(np.subtract(observation, recorded.observation))
         comparison.states_differ += not (errors <= tolerance * self._spans).all()
-        today = recorded.action if self._decider is None else self._decider.choice(recorded, observation)
+        if self._decider is None or (recorded.by_person and self._own_policy):
+            return
+        today = self._decider.choice(recorded, observation)
         if today != recorded.action:
             self._today, then = self._names[today], self._names[recorded.action]
             comparison.differences.append(

@@ -18,7 +18,7 @@ def as_json(findings: Findings) -> dict[str, Any]:
 def in_words(findings: Findings) -> str:
     lines = [f"Episodes: {findings.episodes:,}; ticks: {findings.ticks:,}; frames: {findings.frames:,}"]
     if findings.cut_short:
-        lines.append("The recording was cut short, and lacks its last moments.")
+        lines.append("The recording is cut short or damaged, and was read up to there.")
     if findings.unchecked:
         lines.append(f"{findings.unchecked:,} decisions follow a gap, and were not checked.")
     if not findings.has_policy:

@@ -57,7 +57,7 @@ class RecordingWriter:
 
     def finish(self) -> None:
         with self._file:
-            self._mcap.finish()
+            self._mcap.finish()  # type: ignore[no-untyped-call]
             self._file.flush()
             os.fsync(self._file.fileno())
 
@@ -66,7 +66,7 @@ class RecordingWriter:
         self._file.close()
 
     def _end_chunk(self) -> None:
-        self._mcap.flush()
+        self._mcap.flush()  # type: ignore[no-untyped-call]
         self.written, self._pending = self._file.tell(), 0
         self._summary += CHUNK_OVERHEAD
 

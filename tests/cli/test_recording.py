@@ -1,0 +1,131 @@
+"""Recording, replaying and learning from recordings, as a user meets them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import cv2
+import pytest
+from mcap.reader import make_reader
+
+from tlrl_embedded.runs.recording.messages import DecisionMessage
+from tlrl_embedded.runs.recording.reader import Recording
+
+FIRST = Path("run/recordings/0001.mcap")
+
+
+@pytest.fixture
+def replayed(tlrl):
+    return lambda *more: json.loads(tlrl("replay --no-video --json", *more).stdout)
+
+
+@pytest.fixture(scope="module")
+def filmed(tlrl, trained, tmp_path_factory):
+    """Four decisions of `tlrl run`, with frames."""
+    folder = tmp_path_factory.mktemp("filmed")
+    policy = shutil.copy(trained / "policy.npz", folder)
+    tlrl("run --on virtual --record --episodes 2 --set time_limit=1", policy)
+    return folder / "recordings/0001.mcap"
+
+
+def test_a_run_replays_to_the_same_states_and_actions(tlrl, trained, replayed):
+    shutil.copy(trained / "policy.npz", "policy.npz")
+    summary = json.loads(tlrl("run policy.npz --record --episodes 2 --json").stdout)
+    Path("policy.npz").unlink()
+    found = replayed("recordings/0001.mcap")
+    assert (found["episodes"], found["has_policy"], found["cut_short"]) == (2, True, False)
+    assert found["sightings"] == {
+        "decisions": 2 * summary["mean_steps"],
+        "states_differ": 0,
+        "differences": [],
+    }
+
+
+@pytest.mark.parametrize(("task", "method"), [("guidance", "two-layer"), ("approach", "efficient")])
+def test_training_and_its_resumption_replay_exactly(tlrl, replayed, rows, task, method):
+    tlrl(
+        f"train {task} --method {method} --record --out run --episodes 2 --set time_limit=10 --set epsilon=0.3"
+    )
+    before = FIRST.read_bytes()
+    tlrl(f"train {task} --record --out run --episodes 3 --resume")
+    assert FIRST.read_bytes() == before
+    steps = [int(row["steps"]) for row in rows("run")]
+    for path, decisions in (FIRST, sum(steps[:2])), (FIRST.with_stem("0002"), steps[2]):
+        assert replayed(path)["sightings"] == {"decisions": decisions, "states_differ": 0, "differences": []}
+    assert replayed(FIRST, "--policy", "run/policy.npz")["sightings"]["differences"]
+
+
+def test_the_video_has_a_picture_for_each_tick(tlrl, filmed):
+    output = tlrl("replay --out video.avi", filmed).stdout
+    assert "Through today's vision: 0 actions and 0 states differ in 4 decisions" in output
+    assert cv2.VideoCapture("video.avi").get(cv2.CAP_PROP_FRAME_COUNT) == 2 * 31
+
+
+def test_another_calibration_shows_in_vision_alone(filmed, replayed):
+    Path("robot.toml").write_text("camera.upside_down = true\ncamera.view_deg = 100")
+    found = replayed(filmed, "--robot", "robot.toml")
+    assert found["vision"]["states_differ"] > 0 == found["sightings"]["states_differ"]
+
+
+def test_the_reference_reader_finds_what_foxglove_needs(filmed):
+    def fits(schema, value):
+        assert schema["type"] in ("object", "array", "string", "number", "integer", "boolean")
+        if schema["type"] == "array":
+            return all(fits(schema["items"], item) for item in value)
+        if schema["type"] == "object":
+            return all(fits(schema["properties"][name], part) for name, part in value.items())
+        return isinstance(value, str) == (schema["type"] == "string") and value is not None
+
+    with filmed.open("rb") as file:
+        messages = list(make_reader(file, validate_crcs=True).iter_messages(log_time_order=False))
+    assert all(fits(json.loads(schema.data), json.loads(message.data)) for schema, _, message in messages)
+    times = [message.log_time for _, _, message in messages]
+    assert times == sorted(times)
+    assert (times[-1] - times[0]) / 1e9 == pytest.approx(2, abs=0.01)
+    schema, _, image = next(m for m in messages if m[0].name == "foxglove.CompressedImage")
+    assert json.loads(schema.data)["properties"]["data"]["contentEncoding"] == "base64"
+    assert json.loads(image.data).keys() == {"timestamp", "frame_id", "data", "format"}
+    assert json.loads(image.data)["data"].startswith("/9j/")
+
+
+def test_recordings_alone_teach_a_policy_that_beats_random(tlrl, rows):
+    def success(folder):
+        return json.loads(tlrl(f"run {folder}/policy.npz --episodes 10 --json").stdout)["success_rate"]
+
+    tlrl("train guidance --method scripted --record --episodes 10 --out run")
+    moves = sum(int(row["steps"]) for row in rows("run"))
+    assert f"from {moves} recorded moves" in tlrl("train guidance --recordings run --out taught").stdout
+    assert rows("taught") == []
+    tlrl("train guidance --method random --episodes 1 --out random")
+    assert success("taught") >= success("random") + 0.4
+    tlrl("train guidance --resume --episodes 1 --out taught")
+    assert len(rows("taught")) == 1
+
+
+def test_a_recording_runs_no_code_that_it_names(tlrl, refused, replayed):
+    Path("mine.py").write_text(
+        "from tlrl_embedded.tasks.guidance import Guidance\nopen('ran', 'w').close()\nclass Mine(Guidance): ..."
+    )
+    tlrl("train mine.py:Mine --record --episodes 1 --set time_limit=1 --out run")
+    Path("ran").unlink()
+    assert len(list(Recording(FIRST).messages(DecisionMessage))) == 3
+    assert "--task mine.py:Mine" in refused("replay", FIRST)
+    assert not Path("ran").exists()
+    assert replayed(FIRST, "--task", "mine.py:Mine")["sightings"]["decisions"] == 2
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("train capture --record --out run", "no robot"),
+        ("train guidance --record --seeds 2 --out run", "one seed"),
+        ("train guidance --record-mb 5 --out run", "add --record"),
+        ("train guidance --recordings . --out run", "holds no .mcap"),
+        ("train approach --recordings {} --out run", "is of guidance"),
+        ("train guidance --method random --recordings {} --out run", "a method that learns"),
+        ("train guidance --set camera.view_deg=100 --recordings {} --out run", "another robot"),
+    ],
+)
+def test_bad_requests_are_refused(refused, filmed, line, cause):
+    assert cause in refused(line.format(filmed))
+    assert not Path("run").exists()

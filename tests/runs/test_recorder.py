@@ -1,0 +1,225 @@
+"""A recording under a slow or full disk, cut short, driven by a person, or not a recording at all."""
+
+import errno
+import math
+import os
+import struct
+import threading
+import tracemalloc
+from functools import partial
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+import zstandard
+from mcap.writer import Writer
+
+from tlrl_embedded.model.values import Reading, Sighting
+from tlrl_embedded.runs.catalogue import open_environment
+from tlrl_embedded.runs.conditions import Conditions
+from tlrl_embedded.runs.config import Config, Tuning
+from tlrl_embedded.runs.dashboard import guard
+from tlrl_embedded.runs.dashboard.controls import Controls
+from tlrl_embedded.runs.dashboard.sharing import SharedEnvironment
+from tlrl_embedded.runs.recording import budget, recorder, scribe, writer
+from tlrl_embedded.runs.recording.messages import DecisionMessage, ImageMessage, TickMessage
+from tlrl_embedded.runs.recording.reader import Recording
+from tlrl_embedded.runs.recording.recorder import Recorder
+from tlrl_embedded.runs.recording.replay import open_replay
+from tlrl_embedded.runs.recording.teaching import teach
+from tlrl_embedded.runs.starting import start_anew
+from tlrl_embedded.runs.training import advance
+from tlrl_embedded.runs.witness import Tick, Witness
+
+NOISE = np.random.default_rng(0).integers(0, 256, (120, 160, 3), np.uint8)
+
+
+def tick(number, frame=None):
+    reading = Reading(number / 30, 0, 0, 0, (0.1, 0.2, 0.3, math.inf), (), 7.4)
+    return Tick(number / 30, reading, Sighting(number / 30, {}), frame, None)
+
+
+def count(path, kind):
+    return sum(1 for _ in Recording(path).messages(kind))
+
+
+@pytest.fixture
+def start(tmp_path, trained_predictor):
+    """A recorder in its first episode. What it tells the user is in `told`."""
+
+    def begin(on="hardware", **options):
+        told = []
+        made = Recorder(tmp_path, tell=told.append, **options)
+        made.told = told
+        environment = SimpleNamespace(firmware=None, axes=(), actions=("go",))
+        made.run_started(Config(task="guidance", on=on), trained_predictor, environment)
+        made.episode_started()
+        return made
+
+    return begin
+
+
+def test_a_stalled_disk_holds_up_no_tick_and_drops_are_counted(start, monkeypatch):
+    stalled, freed = threading.Event(), threading.Event()
+    monkeypatch.setattr(writer.RecordingWriter, "sync", lambda _: (stalled.set(), freed.wait()))
+    monkeypatch.setattr(recorder, "MAX_WAITING", 50)
+    monkeypatch.setattr(recorder, "MAX_WAITING_FRAME_BYTES", 5 * NOISE.nbytes)
+    with start() as witness:
+        assert stalled.wait(60)
+        for number in range(80):
+            witness.ticked(tick(number, NOISE.copy()))
+        freed.set()
+    assert witness.dropped == {"frames": 75, "ticks": 30, "decisions": 0}
+    assert (count(witness.path, ImageMessage), count(witness.path, TickMessage)) == (5, 50)
+    assert witness.told[-1].endswith("(left out: frames 75, ticks 30)")
+    assert next(Recording(witness.path).messages(TickMessage)).reading.value() == tick(0).reading
+
+
+def test_a_failing_disk_ends_only_the_recording(start, monkeypatch):
+    def fail(_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(writer.RecordingWriter, "sync", fail)
+    monkeypatch.setattr(recorder, "MAX_WAITING", 5)
+    with start("sim") as witness:
+        for number in range(50):
+            witness.ticked(tick(number))
+    assert "No space left" in witness.told[0]
+    assert witness.dropped["ticks"] >= 49
+
+
+def test_frames_go_first_and_the_folder_keeps_its_budget(start, tmp_path):
+    for _ in range(3):
+        with start("sim", megabytes=0.5) as witness:
+            for number in range(100):
+                witness.ticked(tick(number, NOISE.copy()))
+        assert witness.told[0].startswith("Recording goes on without frames")
+        assert count(witness.path, TickMessage) == 100
+    assert 0 < count(tmp_path / "0001.mcap", ImageMessage) < 100
+    with start("sim", megabytes=0.5) as witness:
+        for number in range(5000):
+            witness.ticked(tick(number)._replace(reading=Reading(*np.random.rand(4), (0.1,) * 4, (), 7)))
+    assert "Recording has stopped" in witness.told[0]
+    assert sum(path.stat().st_size for path in tmp_path.iterdir()) <= 500_000
+
+
+def test_room_is_left_for_checkpoints(start, tmp_path, monkeypatch):
+    monkeypatch.setattr(budget.shutil, "disk_usage", lambda _: SimpleNamespace(free=499e6))
+    with start() as witness:
+        witness.ticked(tick(0))
+    assert witness.told == ["Not recording: the disk is nearly full"]
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.fixture
+def whole(start, monkeypatch):
+    """The bytes of a recording with a chunk for each of its ten ticks."""
+    monkeypatch.setattr(scribe, "SYNC_SECONDS", 0)
+    with start() as witness:
+        for number in range(10):
+            witness.ticked(tick(number))
+    return witness.path.read_bytes()
+
+
+@pytest.mark.parametrize("tail", [b"", bytes(4096)], ids=["killed", "power cut"])
+def test_a_recording_cut_anywhere_keeps_all_its_whole_chunks(whole, tmp_path, tail):
+    chunk_ends, place = [], 8
+    while whole[place] != 0x0F:
+        opcode, place = whole[place], place + 9 + int.from_bytes(whole[place + 1 : place + 9], "little")
+        if opcode == 0x0C:
+            header_end = place
+        if opcode == 0x06:
+            chunk_ends.append(place)
+    assert len(chunk_ends) == 10
+    path = tmp_path / "cut.mcap"
+    for length in [*range(header_end, chunk_ends[-2], 101), *range(chunk_ends[-2], chunk_ends[-2] + 160)]:
+        path.write_bytes(whole[:length] + tail)
+        recording = Recording(path)
+        assert len(list(recording.messages())) == sum(end <= length for end in chunk_ends)
+        assert recording.cut_short
+    path.write_bytes(whole[: header_end - 1])
+    with pytest.raises(ValueError, match="cut short before"):
+        Recording(path)
+
+
+def chunk(claimed, data):
+    body = struct.pack("<QQQII4sQ", 0, 0, claimed, 0, 4, b"zstd", len(data)) + data
+    return struct.pack("<BQ", 6, len(body)) + body
+
+
+def test_foreign_newer_and_swollen_files_are_refused_in_little_memory(whole, tmp_path):
+    foreign = Writer(str(path := tmp_path / "other.mcap"))
+    foreign.start()
+    foreign.finish()
+    header = whole[: whole.index(b"zstd") - 41]
+    bomb = zstandard.compress(bytes(2**26))
+    cases = [
+        (b"episode,steps\n", "no MCAP file"),
+        (path.read_bytes(), "did not record"),
+        (whole.replace(b"version\1\0\0\0001", b"version\1\0\0\0002"), "upgrade"),
+        (header + struct.pack("<BQ", 6, 2**40), "too large"),
+        (header + chunk(2**26, bomb), "would unpack"),
+        (header + chunk(100, bomb), "not what its header says"),
+    ]
+    tracemalloc.start()
+    try:
+        for data, cause in cases:
+            path.write_bytes(data)
+            with pytest.raises(ValueError, match=cause):
+                list(Recording(path).messages())
+        assert tracemalloc.get_traced_memory()[1] < 2**21
+    finally:
+        tracemalloc.stop()
+
+
+class Person(Witness):
+    """Holds two keys in turn, lets go in the middle of a primitive, and presses `good` once."""
+
+    def __init__(self, controls):
+        self.controls, self.ticks = controls, 0
+
+    def ticked(self, tick):
+        self.ticks += 1
+        self.controls.hold(0, [None, 1, 2, None][self.ticks // 40 % 4], 0)
+        if self.ticks == 45:
+            self.controls.reward(+1)
+
+    def added_reward(self):
+        return self.controls.take_reward()
+
+
+@pytest.mark.parametrize("by_hand", [True, False], ids=["driving", "taking over"])
+def test_a_persons_driving_replays_and_teaches(tmp_path, monkeypatch, by_hand):
+    monkeypatch.setattr(guard, "PacedClock", lambda clock: clock)
+    [policy] = start_anew(Config(task="guidance", episodes=1, tuning=Tuning(time_limit=10)))
+    controls = Controls(lambda: 0)
+    with Recorder(tmp_path, None if by_hand else policy) as witness:
+        shared = partial(SharedEnvironment, controls, by_hand)
+        conditions = Conditions(witnesses=(Person(controls), witness), environment=shared)
+        with open_environment(policy.config, policy.predictor, conditions) as environment:
+            advance(policy, environment, math.inf)
+    decisions = list(Recording(witness.path).messages(DecisionMessage))
+    assert any(decision.after_break for decision in decisions)
+    assert sum(decision.added_reward for decision in decisions) == 1
+    with open_replay(Recording(witness.path)) as replay:
+        found = replay.run().sightings
+    assert (found.decisions, found.states_differ, found.differences) == (len(decisions) - 1, 0, [])
+    [pupil] = start_anew(policy.config)
+    assert teach([pupil], [witness.path]) == policy.history[0, 0]
+    for decision in decisions:
+        learned, taught = (p.learner.values(decision.observation) for p in (policy, pupil))
+        assert taught == pytest.approx(learned)
+
+
+def test_decisions_after_a_gap_are_not_judged(tmp_path, monkeypatch):
+    write = scribe.Scribe.write
+    monkeypatch.setattr(scribe.Scribe, "write", lambda self, e: e[:2] == (1, 20) or write(self, e))
+    [policy] = start_anew(Config(task="guidance", episodes=2, tuning=Tuning(time_limit=3)))
+    with (
+        Recorder(tmp_path, policy) as witness,
+        open_environment(policy.config, policy.predictor, Conditions(witnesses=(witness,))) as environment,
+    ):
+        advance(policy, environment, math.inf)
+    with open_replay(Recording(witness.path)) as replay:
+        found = replay.run()
+    assert (found.unchecked, found.sightings.decisions, found.sightings.differences) == (4, 8, [])
