@@ -140,7 +140,7 @@ def test_a_disk_that_takes_nothing_more_keeps_what_it_had_and_the_loss_is_told(r
 
 def test_a_stalled_disk_holds_up_no_decision_but_in_the_end_stops_the_robot(robot, monkeypatch):
     ended, finish = threading.Event(), checkpoints.Checkpoints.finish
-    monkeypatch.setattr(checkpoints, "UNSAVED_SECONDS", 1.4)
+    monkeypatch.setattr(checkpoints, "STALLED_SECONDS", 0.9)
     monkeypatch.setattr(checkpoints.Checkpoints, "finish", lambda self: (ended.set(), finish(self)))
     while_learning(monkeypatch, "fsync", ended.wait)
     assert "the disk has saved nothing" in robot(status=1).stderr

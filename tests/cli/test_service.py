@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -72,6 +73,25 @@ def test_the_unit_continues_a_robots_run_and_takes_away_its_permit(tlrl, port, r
     # After bad input the run has not touched its folder, and the unit does it.
     permit.touch()
     subprocess.run(remove, shell=True, check=True)
+    assert not permit.exists()
+
+
+@pytest.mark.parametrize("permitted", [True, False])
+def test_the_permit_is_away_while_the_dashboard_has_the_robot_stopped(tlrl, run, monkeypatch, permitted):
+    permit, seen = run / "keep-going", []
+
+    def press_the_buttons(port, lan, controls, view):
+        for press in controls.stop, controls.stop, lambda: controls.resume(1), lambda: controls.resume(2):
+            press()
+            seen.append(permit.exists())
+        return nullcontext("link")
+
+    monkeypatch.setattr("tlrl_embedded.runs.dashboard.session.serving", press_the_buttons)
+    monkeypatch.setattr("tlrl_embedded.runs.training.draw_curve", lambda *_: None)
+    if permitted:
+        permit.touch()
+    tlrl("train guidance --resume --dashboard --out run")
+    assert seen == [False, False, False, permitted]
     assert not permit.exists()
 
 

@@ -138,7 +138,13 @@ def train(
         attended(
             f"Training {config.method} on {config.on}", config, rearm, wheels_up, faults, unattended
         ) as conditions,
-        shown(conditions, config, site, "Learning", policies[0].history[:, 2]) as watched,
+        shown(
+            conditions._replace(paused=folder.permit.pause),
+            config,
+            site,
+            "Learning",
+            policies[0].history[:, 2],
+        ) as watched,
         recorded(watched, config, record, record_mb, out, policies[0]) as witnessed,
     ):
         training.train(policies, folder, witnessed, fresh=not resume)

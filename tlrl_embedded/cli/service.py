@@ -28,8 +28,8 @@ def service(context: click.Context, after_power_cut: bool, arguments: tuple[str,
     from tlrl_embedded.runs.service import unit
 
     given = train.make_context("", list(arguments), context).params
-    if given["source"] or given["overwrite"]:
-        raise click.UsageError("A service continues a run, so it cannot go with --from or --overwrite.")
+    if given["source"] or given["recordings"] or given["overwrite"]:
+        raise click.UsageError("A service resumes, so it cannot go with --from, --recordings or --overwrite.")
     folder = RunFolder(given["out"])
     if not folder.holds_run():
         raise ValueError(f"{folder.path} holds no run to continue; start one with tlrl train, and watch it")

@@ -8,14 +8,13 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Self
 
-from tlrl_embedded.model.choices import REAL_MOTORS
 from tlrl_embedded.runs.folder import RunFolder, Snapshot
 from tlrl_embedded.runs.policy import Policy
 
 # A robot keeps to the longer interval, which spares its SD card.
 SHORTEST_SECONDS, LONGEST_SECONDS = 2.0, 10.0
-# A robot stops rather than drive on with more learning than this unsaved.
-UNSAVED_SECONDS = 25.0
+# A robot stops if a write takes longer, so that no more than 25 s of learning are ever unsaved.
+STALLED_SECONDS = 15.0
 # For the curve, the summary, and what is learned before the next snapshot.
 SPARE_BYTES = 2**19
 
@@ -23,11 +22,11 @@ SPARE_BYTES = 2**19
 class Checkpoints:
     """Holds back room on the disk for the last save, so a full disk ends the run and costs it nothing."""
 
-    def __init__(self, folder: RunFolder, policies: Sequence[Policy]) -> None:
+    def __init__(self, folder: RunFolder, policies: Sequence[Policy], in_real_time: bool = False) -> None:
         self._folder = folder
         self._policies = policies
-        self._real = policies[0].config.on in REAL_MOTORS
-        self._interval = LONGEST_SECONDS if self._real else SHORTEST_SECONDS
+        self.in_real_time = in_real_time
+        self._interval = LONGEST_SECONDS if self.in_real_time else SHORTEST_SECONDS
         self._writer = ThreadPoolExecutor(1, "checkpoints")
         self._writing: Future[None] | None = None
         self._taken_at = self._saved_at = time.monotonic()
@@ -51,11 +50,11 @@ class Checkpoints:
             self._folder.begin(self._policies[0].config, firmware, snapshot, fresh)
         except OSError as error:
             raise self._explained(error, "The run has not started") from error
-        self._all_saved = self._real
+        self._all_saved = self.in_real_time
 
     def resting(self) -> None:
         """Between episodes. A robot waits for the disk here, since a person may now switch it off."""
-        if not self._real:
+        if not self.in_real_time:
             self.offer()
             return
         self._collect()
@@ -73,8 +72,8 @@ class Checkpoints:
             self._collect()
             if now - self._taken_at >= self._interval:
                 self._start_writing()
-        elif self._real and now - self._saved_at > UNSAVED_SECONDS:
-            message = f"the disk has saved nothing for {UNSAVED_SECONDS:g} s, so the robot has stopped"
+        elif self.in_real_time and now - self._taken_at > STALLED_SECONDS:
+            message = f"the disk has saved nothing for {STALLED_SECONDS:g} s, so the robot has stopped"
             raise OSError(errno.ETIMEDOUT, message, str(self._folder.path))
 
     def finish(self) -> None:
@@ -98,7 +97,7 @@ class Checkpoints:
         self._reserve_for(snapshot)
         self._folder.save(snapshot)
         self._saved_at = self._taken_at
-        if not self._real:
+        if not self.in_real_time:
             # A long run's files take longer to write: keep that to a twentieth of the time, if possible.
             self._interval = min(
                 max(SHORTEST_SECONDS, 20 * (time.monotonic() - self._taken_at)), LONGEST_SECONDS

@@ -26,6 +26,8 @@ class Conditions(NamedTuple):
     """Stands in for RobotEnvironment, so that a person can stop and drive the robot."""
     by_hand: bool = False
     """Whether the robot moves only while a key is held, and so need not ask before an episode."""
+    paused: Callable[[bool], None] = lambda _: None
+    """Told, off the control thread, when a person has stopped the robot and before they let it go on."""
 
     def check(self, config: Config) -> None:
         if self.faults and config.on not in EMULATED:

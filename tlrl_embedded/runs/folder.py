@@ -16,6 +16,7 @@ from tlrl_embedded.learning.archive import Archive, write_archive
 from tlrl_embedded.model.files import remove_drafts, sync_folder, write_atomically
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.episode_table import episode_table
+from tlrl_embedded.runs.permit import Permit
 from tlrl_embedded.runs.policy import Policy
 
 Snapshot = Mapping[int, Archive]
@@ -38,8 +39,7 @@ class RunFolder:
         self.path = path
         self.policy = path / "policy.npz"
         self.curve = path / "curve.png"
-        self.permit = path / "keep-going"
-        """A person makes this to let the service start at boot. Every stop but a power cut removes it."""
+        self.permit = Permit(path)
         # While this exists, the other files are the remains of one run or the beginnings of another.
         self._starting = path / ".starting"
         self._lock: int | None = None
@@ -104,11 +104,6 @@ class RunFolder:
         if table is not None:
             write_atomically(self.path / "episodes.csv", table)
             self._tabled = episodes
-
-    def set_permit(self, present: bool) -> None:
-        if present != self.permit.exists():
-            self.permit.touch() if present else self.permit.unlink(missing_ok=True)
-            sync_folder(self.path)
 
     def save_health(self, health: Mapping[str, Any]) -> None:
         write_atomically(self.path / "summary.json", f"{json.dumps(health, indent=2)}\n".encode())

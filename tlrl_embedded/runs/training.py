@@ -30,9 +30,9 @@ def train(policies: list[Policy], folder: RunFolder, conditions: Conditions, fre
     with open_environment(config, policies[0].predictor, conditions) as environment:
         for policy in policies:
             policy.check_task(environment)
-        with Checkpoints(folder, policies) as checkpoints:
+        with Checkpoints(folder, policies, _in_real_time(policies[0], environment)) as checkpoints:
             checkpoints.begin(environment.firmware, fresh)
-            if config.on in REAL_MOTORS:
+            if checkpoints.in_real_time:
                 # A simulated run is saved only between episodes, from where it repeats exactly.
                 environment.idle = checkpoints.offer
             try:
@@ -43,7 +43,7 @@ def train(policies: list[Policy], folder: RunFolder, conditions: Conditions, fre
                         checkpoints.resting()
             finally:
                 with interrupt_postponed():
-                    folder.set_permit(False)
+                    folder.permit.withdraw()
                     checkpoints.finish()
                     if len(policies) == 1 and (health := environment.health()):
                         folder.save_health(health)
@@ -65,6 +65,10 @@ def advance(policy: Policy, environment: Environment, seconds: float) -> None:
         policy.history = np.concatenate(batches)
 
 
+def _in_real_time(policy: Policy, environment: Environment) -> bool:
+    return policy.config.on in REAL_MOTORS or environment.live
+
+
 def _rounds(policies: list[Policy], environment: Environment) -> Generator[None]:
     if len(policies) == 1:
         return _rounds_here(policies[0], environment)
@@ -76,8 +80,7 @@ def _rounds(policies: list[Policy], environment: Environment) -> Generator[None]
 def _rounds_here(policy: Policy, environment: Environment) -> Generator[None]:
     while len(policy.history) < policy.config.episodes:
         # Ctrl-C stops a real robot at once. A simulated one ends its episode, so as to learn no half of one.
-        at_once = policy.config.on in REAL_MOTORS or environment.live
-        with nullcontext() if at_once else interrupt_postponed():
+        with nullcontext() if _in_real_time(policy, environment) else interrupt_postponed():
             advance(policy, environment, REPORT_SECONDS)
         yield
 

@@ -23,6 +23,7 @@ class Controls:
         self.stops = 0
         self.lost = False
         """Whether the server has gone, and the stop button with it."""
+        self.paused: Callable[[bool], None] = lambda _: None
         self._resumed = 0
         self._hold: Hold | None = None
         self._rewarded = self._taken = 0.0
@@ -40,10 +41,12 @@ class Controls:
     def stop(self) -> None:
         self.stops += 1
         self._hold = None
+        self.paused(True)
 
     def resume(self, stops: int) -> None:
         """`stops` is how many the person knew of, so a late resume cannot undo a newer stop."""
         if stops == self.stops and not self.lost:
+            self.paused(False)
             self._resumed = stops
 
     def lose(self) -> None:

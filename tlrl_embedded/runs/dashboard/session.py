@@ -30,6 +30,7 @@ def with_dashboard(
     if config.seeds > 1:
         raise ValueError("the dashboard shows one robot, which runs one seed; leave out --seeds")
     controls = Controls()
+    controls.paused = conditions.paused
     view = View(f"{doing} {config.task} on {config.on}", controls, successes)
     with serving(site.port, site.lan, controls, view.make) as link, _given(link, conditions.watcher.notice):
         yield conditions._replace(
