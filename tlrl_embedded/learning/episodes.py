@@ -68,6 +68,7 @@ class Environment(ABC):
     layers: Sequence[Layer]
     efficient_layers: Sequence[Layer] | None = None
     """The layers for the efficient method. With None it lays out its own."""
+    efficient_optimism: float | None = None
     symmetry: Symmetry | None = None
     gamma: float = 0.9
     actions: Sequence[str]

@@ -15,6 +15,8 @@ def new_learner(method: str, environment: Environment, seed: int, settings: Mapp
     axes = environment.axes
     arguments = {"actions": len(environment.actions), "gamma": environment.gamma, "seed": seed, **settings}
     if method == "efficient":
+        if environment.efficient_optimism is not None:
+            arguments.setdefault("optimism", environment.efficient_optimism)
         return EfficientLearner(
             axes, environment.efficient_layers, symmetry=environment.symmetry, **arguments
         )

@@ -97,6 +97,7 @@ class RobotEnvironment(Environment):
     ) -> None:
         self.axes, self.layers, self.actions = task.axes, task.layers, task.actions
         self.efficient_layers = task.efficient_layers or task.layers
+        self.efficient_optimism = task.efficient_optimism
         self.symmetry, self.gamma = task.symmetry, task.gamma
         self.firmware = backend.firmware
         self._task = task

@@ -26,13 +26,16 @@ def in_a_room(profile: Profile) -> Profile:
 class ApproachScene(Scene):
     def __init__(self, profile: Profile, random: np.random.Generator) -> None:
         super().__init__(profile, random)
-        self.touched = False
-        self.touched_at_speed = False
-        self.least_gap = gap(self.world)
         self._partner = PARTNERS[profile.partner.kind](self.world, random)
         self._goal = profile.approach
         self._tick = 1 / profile.camera.rate
-        self._strayed_at = 0.0
+        self.begin_episode()
+
+    def begin_episode(self) -> None:
+        self.touched = False
+        self.touched_at_speed = False
+        self.least_gap = gap(self.world)
+        self._strayed_at = self.world.time
         self._held = False
 
     def place(self) -> tuple[Pose, Pose]:

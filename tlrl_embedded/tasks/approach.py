@@ -3,46 +3,56 @@
 import math
 from collections.abc import Sequence
 
+import numpy as np
+
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.learning.spaces import Axis, Layer
-from tlrl_embedded.learning.symmetry import Symmetry
 from tlrl_embedded.model.geometry import clamp, wrap
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading, Sighting
 from tlrl_embedded.tasks.caution import Caution
+from tlrl_embedded.tasks.manoeuvres import Manoeuvre, turn, way_is_clear
 from tlrl_embedded.tasks.primitives import ORBIT_LEFT, ORBIT_RIGHT
 from tlrl_embedded.tasks.task import Task
 
 UNSEEN = -9.0
-STARTING_GAPS = (2.0, 3.5)
-"""The range of an episode's first gap, in distances to hold."""
+NEAREST, FARTHEST = -2.0, 10.0
+# Left and right are folded together, so each lesson holds on both sides.
+AXES = (
+    Axis("excess", NEAREST, FARTHEST, bins=12, unseen=UNSEEN, unit="tolerances"),
+    Axis("facing", 0, 180, bins=6, unseen=UNSEEN, unit="degrees"),
+    Axis("bearing", 0, 90, bins=2, unseen=UNSEEN, unit="degrees"),
+    Axis("leaving", -1.2, 1.2, bins=5, unseen=UNSEEN, unit="of cruise speed"),
+)
 
-ACTIONS = ("toward", "creep", "stay", "ease off", "away", "orbit left", "orbit right")
-TOWARD, CREEP, STAY, EASE_OFF, AWAY, GO_LEFT, GO_RIGHT = range(len(ACTIONS))
+ACTIONS = ("toward", "creep", "stay", "ease off", "away", "circle")
+TOWARD, CREEP, STAY, EASE_OFF, AWAY, CIRCLE = range(len(ACTIONS))
 SPEEDS = (1.0, 0.5, 0.0, -0.5, -1.0)
 """Of the actions that face the partner, as shares of the cruise speed."""
 
-NEAREST, FARTHEST = -2.0, 10.0
-AXES = (
-    Axis("excess", NEAREST, FARTHEST, bins=12, unseen=UNSEEN, unit="tolerances"),
-    Axis("facing", -0.5, 0.5, bins=8, unseen=UNSEEN, unit="turns"),
-    Axis("bearing", -0.25, 0.25, bins=3, unseen=UNSEEN, unit="turns"),
-    Axis("leaving", -1.2, 1.2, bins=5, unseen=UNSEEN, unit="of cruise speed"),
-    Axis("crossing", -1.2, 1.2, bins=3, unseen=UNSEEN, unit="of cruise speed"),
-)
+CROWDED_REWARD, LOST_REWARD = -2.0, -1.0
+PROGRESS_REWARD = 0.75
+"""For each tolerance by which an action brought the gap nearer to the one to hold."""
 SURE_SHARE, SURE_SECONDS = 0.9, 0.2
 """The camera errs and lags, so it must show the gap within less than the tolerance, for a little longer."""
+
+STARTING_GAPS = (2.0, 3.5)
+"""The range of an episode's first gap, in distances to hold."""
+RETREAT_SECONDS = 30.0
 
 
 class Approach(Task):
     axes = AXES
-    layers = (Layer(["excess", "facing"]), Layer(["excess", "facing", "leaving", "crossing"]))
+    layers = (Layer(["excess", "facing"]), Layer(["excess", "facing", "leaving"]))
     efficient_layers = (
-        Layer(["excess", "facing"], bins=[6, 6]),
-        Layer(["excess", "leaving"], bins=[12, 2]),
-        Layer(["bearing"], bins=[2]),
+        Layer(["excess", "facing"], bins=[4, 3]),
+        Layer(["excess"]),
+        Layer(["leaving"], bins=[2]),
+        Layer(["excess", "leaving"], bins=[3, 2]),
+        Layer(["bearing"], bins=[1]),
     )
-    symmetry = Symmetry([*range(len(SPEEDS)), GO_RIGHT, GO_LEFT], flip=["facing", "bearing", "crossing"])
+    efficient_optimism = 0.4
+    gamma = 0.96
     actions = ACTIONS
     time_limit = 30.0
 
@@ -51,13 +61,17 @@ class Approach(Task):
         self.caution = Caution(profile, self.tracker)
         self._goal = profile.approach
         self._cruise = profile.wheels.cruise_speed
-        self._widths = 2 * profile.body.radius
-        self._action = STAY
+        self._rotation = 0.0
+        self._orbit: int | None = None
         self._held_since = math.inf
+        self._last_miss: float | None = None
         self._crowded = False
 
     def sense(self, reading: Reading, sighting: Sighting) -> None:
         super().sense(reading, sighting)
+        seen = self.tracker.seen
+        if seen is not None and seen.rotation is not None:
+            self._rotation = wrap(seen.rotation)
         if self.tracker.found and abs(self._excess()) < SURE_SHARE:
             self._held_since = min(self._held_since, sighting.time)
         else:
@@ -65,47 +79,69 @@ class Approach(Task):
         self._crowded |= self.caution.crowded(reading)
 
     def command(self, action: int) -> Command:
-        if action < len(SPEEDS):
-            command = self.primitives.face(SPEEDS[action] * self._cruise)
+        if self.caution.too_close():
+            action = AWAY
+        if action == CIRCLE and self.tracker.found:
+            command = self._circle()
         else:
-            if action != self._action or not self.tracker.found:
-                self.primitives.orbit_radius = self.tracker.distance
-            command = self.primitives.command(ORBIT_LEFT if action == GO_LEFT else ORBIT_RIGHT)
-        self._action = action
+            self._orbit = None
+            command = self.primitives.face(0.0 if action == CIRCLE else SPEEDS[action] * self._cruise)
         return self.caution.apply(command, self.reading)
 
     def observe(self) -> Sequence[float]:
-        seen, velocity = self.tracker.seen, self.velocity()
+        velocity = self.velocity()
         if not self.tracker.found:
             return (UNSEEN,) * len(AXES)
-        rotation = None if seen is None else seen.rotation
         return (
             max(NEAREST, self._excess()),
-            UNSEEN if rotation is None else wrap(rotation) / math.tau,
-            self.tracker.bearing / math.tau,
-            *((UNSEEN, UNSEEN) if velocity is None else (clamp(v / self._cruise, 2.0) for v in velocity)),
+            math.degrees(abs(self._rotation)),
+            math.degrees(abs(self.tracker.bearing)),
+            UNSEEN if velocity is None else clamp(velocity.away / self._cruise, 2.0),
         )
 
     def judge(self) -> tuple[float, bool]:
         crowded, self._crowded = self._crowded, False
-        if crowded:
-            return -2.0, False
-        if not self.tracker.found:
-            return -1.0, False
+        miss = abs(self._excess()) if self.tracker.found else None
+        was, self._last_miss = self._last_miss, miss
+        if crowded or miss is None:
+            return CROWDED_REWARD if crowded else LOST_REWARD, False
         if self.sighting.time - self._held_since >= self._goal.hold + SURE_SECONDS:
             return 0.0, True
-        miss = abs(self._excess())
-        return -0.5 * min(miss, 1.0) ** 2 - 0.5 * min(miss / FARTHEST, 1.0), False
+        cost = (min(miss, 1.0) ** 2 + min(miss / FARTHEST, 1.0)) / 2
+        return (0.0 if was is None else PROGRESS_REWARD * (was - miss)) - cost, False
+
+    def reset(self, random: np.random.Generator) -> Manoeuvre:
+        """Find the partner, back off to a fresh starting gap, and face any way."""
+        wanted = random.uniform(*STARTING_GAPS) * self._goal.distance
+        while not self.tracker.found:
+            yield self.command(STAY)
+        until = self.reading.time + RETREAT_SECONDS
+        while self.caution.gap() < wanted and self.reading.time < until:
+            if way_is_clear(self, -1.0):
+                yield self.command(AWAY)
+                continue
+            # Something is behind it, so go round to where there is room.
+            circled = self.reading.time + random.uniform(1.0, 4.0)
+            while self.reading.time < circled:
+                yield self.command(CIRCLE)
+        yield from turn(self, random.uniform(-math.pi, math.pi))
 
     @classmethod
     def script(cls, observation: Sequence[float]) -> int:
         """Match the partner's speed, and close the excess gap."""
-        excess, _, _, leaving, _ = observation
+        excess, _, _, leaving = observation
         if excess == UNSEEN:
             return STAY
         wanted = excess / 2 + (0.0 if leaving == UNSEEN else leaving)
         return min(range(len(SPEEDS)), key=lambda action: abs(SPEEDS[action] - wanted))
 
+    def _circle(self) -> Command:
+        """Set off the short way to the partner's front, and keep that way and that radius while it lasts."""
+        if self._orbit is None:
+            self._orbit = ORBIT_LEFT if self._rotation > 0 else ORBIT_RIGHT
+            self.primitives.orbit_radius = self.tracker.distance
+        return self.primitives.command(self._orbit)
+
     def _excess(self) -> float:
         """How much wider the gap is than it should be, in tolerances."""
-        return (self.tracker.distance - self._widths - self._goal.distance) / self._goal.tolerance
+        return (self.caution.gap() - self._goal.distance) / self._goal.tolerance

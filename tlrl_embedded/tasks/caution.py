@@ -15,7 +15,8 @@ class Caution:
 
     def __init__(self, profile: Profile, tracker: Tracker) -> None:
         self._tracker = tracker
-        self._keep_out = 2 * profile.body.radius + profile.approach.distance / 2
+        self._widths = 2 * profile.body.radius
+        self._keep_out = profile.approach.distance / 2
         self._stop_distance = profile.safety.stop_distance
         self._reach = profile.ir.reach
         self._ahead = [i for i, angle in enumerate(profile.ir.angles_deg) if abs(angle) < 90]
@@ -28,6 +29,13 @@ class Caution:
         forward = math.copysign(speed, forward)
         return Command(forward - turn, forward + turn, command.neck)
 
+    def gap(self) -> float:
+        """To the partner, where it was last seen."""
+        return self._tracker.distance - self._widths
+
+    def too_close(self) -> bool:
+        return self._tracker.found and self.gap() < self._keep_out
+
     def crowded(self, reading: Reading) -> bool:
         """Whether IR shows anything within the stop distance."""
         return min(reading.ir) < self._stop_distance
@@ -38,7 +46,7 @@ class Caution:
             return 0.0
         free = math.inf
         if forward * math.cos(tracker.bearing) > 0:
-            free = tracker.distance - self._keep_out
+            free = self.gap() - self._keep_out
         for sensor in self._ahead if forward > 0 else self._behind:
             if reading.ir[sensor] < self._reach:
                 free = min(free, reading.ir[sensor] - self._stop_distance)

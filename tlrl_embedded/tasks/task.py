@@ -37,6 +37,8 @@ class Task(ABC):
     """From the smallest to the largest: RL-ST first, RL-MT last."""
     efficient_layers: ClassVar[Sequence[Layer] | None] = None
     """Other layers for the efficient method, if `layers` do not suit it."""
+    efficient_optimism: ClassVar[float | None] = None
+    """The efficient method's `optimism`, if its default does not suit the task."""
     symmetry: ClassVar[Symmetry | None] = None
     gamma: ClassVar[float] = 0.9
     actions: ClassVar[Sequence[str]] = PRIMITIVES
