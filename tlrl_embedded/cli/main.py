@@ -5,9 +5,11 @@ import click
 from tlrl_embedded import __version__
 from tlrl_embedded.cli.devices import emulate, see
 from tlrl_embedded.cli.doctor import doctor
+from tlrl_embedded.cli.drive import drive
 from tlrl_embedded.cli.exits import Commands, unwind_on_kill
 from tlrl_embedded.cli.explain import explain
 from tlrl_embedded.cli.flash import flash
+from tlrl_embedded.cli.follow import follow
 from tlrl_embedded.cli.learn import demo, run, train
 from tlrl_embedded.cli.replay import replay
 from tlrl_embedded.cli.reproduce import reproduce
@@ -16,7 +18,21 @@ from tlrl_embedded.cli.service import service
 
 @click.group(
     cls=Commands,
-    commands=[demo, train, run, replay, explain, reproduce, see, flash, doctor, emulate, service],
+    commands=[
+        demo,
+        train,
+        run,
+        drive,
+        follow,
+        replay,
+        explain,
+        reproduce,
+        see,
+        flash,
+        doctor,
+        emulate,
+        service,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__)
