@@ -83,5 +83,5 @@ class GuardedBackend(Backend):
 
     def unreported_health(self) -> dict[str, Any]:
         """What a simulated run's summary leaves out, and the page shows all the same."""
-        link = getattr(self._robot, "statistics", dict)()
+        link: dict[str, int] = getattr(self._robot, "statistics", dict)()
         return {"latency_ms": self._latencies.in_milliseconds(), "link": link}

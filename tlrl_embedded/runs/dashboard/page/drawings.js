@@ -13,7 +13,9 @@ export async function drawCamera(canvas, frame, detections) {
     const pen = canvas.getContext("2d");
     if (picture) pen.drawImage(picture, 0, 0, canvas.width, canvas.height);
     else drawHorizon(pen, canvas);
-    detections.forEach((detection, row) => drawDetection(pen, canvas, detection, row, !picture));
+    const farthestFirst = [...detections.entries()].sort(([, a], [, b]) => b.distance - a.distance);
+    for (const [row, detection] of farthestFirst) drawDetection(pen, canvas, detection, row, !picture);
+    detections.forEach((detection, row) => drawLabel(pen, canvas, detection, row));
     picture?.close();
   } finally {
     decoding = false;
@@ -27,11 +29,11 @@ function drawHorizon(pen, { width, height }) {
   pen.fillRect(0, height / 2, width, height / 2);
 }
 
-function drawDetection(pen, { width, height }, { name, x, distance, left, right, target }, row, alone) {
-  const across = x * width, top = 10 + 38 * row, text = `${name} ${distance?.toFixed(2)} m`;
+function drawDetection(pen, { width, height }, { x, distance, left, right, target }, row, alone) {
+  const across = x * width, top = 10 + 38 * row;
   pen.strokeStyle = pen.fillStyle = colour(target ? "amber" : "blue");
   pen.lineWidth = 2;
-  line(pen, [[across, top], [across, height]]);
+  line(pen, [[across, top + 30], [across, height]]);
   pen.setLineDash([6, 8]);
   for (const edge of [left, right]) if (edge !== null) line(pen, [[edge * width, top], [edge * width, height]]);
   pen.setLineDash([]);
@@ -41,6 +43,11 @@ function drawDetection(pen, { width, height }, { name, x, distance, left, right,
     pen.arc(across, height / 2 + radius / 2, radius, 0, 2 * Math.PI);
     pen.fill();
   }
+}
+
+function drawLabel(pen, { width }, { name, x, distance, target }, row) {
+  const across = x * width, top = 10 + 38 * row, text = `${name} ${distance?.toFixed(2)} m`;
+  pen.fillStyle = colour(target ? "amber" : "blue");
   pen.font = "600 21px system-ui, sans-serif";
   const wide = pen.measureText(text).width + 16, start = Math.max(0, Math.min(across - wide / 2, width - wide));
   pen.fillRect(start, top, wide, 30);
@@ -49,7 +56,7 @@ function drawDetection(pen, { width, height }, { name, x, distance, left, right,
 }
 
 export function drawCurve(canvas, { points, episodes }) {
-  const pen = canvas.getContext("2d"), left = 72, right = canvas.width - 12, top = 16, bottom = canvas.height - 40;
+  const pen = canvas.getContext("2d"), left = 84, right = canvas.width - 12, top = 16, bottom = canvas.height - 40;
   const last = Math.min(episodes, Math.max(10, 2 * (points.at(-1)?.[0] ?? 0)));
   const place = ([episode, rate]) => [left + ((right - left) * episode) / last, bottom - (bottom - top) * rate];
   pen.clearRect(0, 0, canvas.width, canvas.height);

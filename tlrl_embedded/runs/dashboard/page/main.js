@@ -16,13 +16,17 @@ const ask = (path, method) =>
 
 function send(order) {
   if (socket?.readyState === WebSocket.OPEN) socket.send(JSON.stringify(order));
-  // A stop also goes by a connection of its own, in case the socket is stuck.
-  if (order[0] === "stop") ask("stop", "POST").catch(() => {});
+  if (order[0] === "stop") insistOnStop();
+}
+
+// A stop also goes by a connection of its own, in case the socket is stuck, until the run has answered.
+function insistOnStop() {
+  ask("stop", "POST").catch(() => ended || setTimeout(insistOnStop, RETRY_MS / 4));
 }
 
 const controls = new Controls(send);
 
-function offline(reason = "No connection: the stop button may not work") {
+function offline(reason = "No connection: a stop cannot get through yet") {
   controls.disable();
   if (!ended) showStatus("offline", reason);
 }

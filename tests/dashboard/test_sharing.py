@@ -1,0 +1,237 @@
+"""A scripted person gives orders at set ticks, in simulated time, with no server."""
+
+from functools import partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+from firmware_bridge.emulators.faults import Faults
+from tlrl_embedded import Axis, Layer, Learner
+from tlrl_embedded.learning.fixed import FixedAgent
+from tlrl_embedded.model.errors import RobotError
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.runs.catalogue import new_trainee, open_environment
+from tlrl_embedded.runs.conditions import Conditions
+from tlrl_embedded.runs.config import Config, Tuning
+from tlrl_embedded.runs.dashboard import guard
+from tlrl_embedded.runs.dashboard.controls import HOLD_SECONDS, Controls
+from tlrl_embedded.runs.dashboard.sharing import SharedEnvironment
+from tlrl_embedded.runs.dashboard.view import View, describe_values
+from tlrl_embedded.runs.recording.messages import DecisionMessage
+from tlrl_embedded.runs.recording.reader import Recording
+from tlrl_embedded.runs.recording.recorder import Recorder
+from tlrl_embedded.runs.recording.replay import open_replay
+from tlrl_embedded.runs.witness import Witness
+from tlrl_embedded.tasks.primitives import FORWARD, TURN_LEFT, TURN_RIGHT
+
+RATE, STEP = 30, 15  # ticks in a second, and in a primitive
+TURNING = FixedAgent(lambda _: TURN_LEFT)
+
+
+class Seen(NamedTuple):
+    driven: bool
+    pins: bool | None
+    between: bool
+
+
+class Person(Witness):
+    """After tick `n` it calls `orders[n]`, and holds `keys[n]` if there is one."""
+
+    def __init__(self, orders=(), keys=()):
+        self.ticks, self.decisions = [], []
+        self.controls = Controls(now=lambda: len(self.ticks) / RATE)
+        self._orders, self._keys = dict(orders), dict(keys)
+
+    def run_started(self, config, predictor, environment):
+        self._backend = environment.backend._backend
+
+    def ticked(self, tick, between=False):
+        now, link = len(self.ticks), getattr(self._backend, "link", None)
+        self.ticks.append(Seen(tick.command is not None, link and any(link.duty), between))
+        assert now < 3000
+        if now in self._keys:
+            self.controls.hold(1, self._keys[now], self.controls.now())
+        if now in self._orders:
+            self._orders[now](self.controls)
+
+    def ticked_between(self, tick):
+        self.ticked(tick, between=True)
+
+    def decided(self, decision):
+        self.decisions.append(decision)
+
+    def driven(self):
+        return [n for n, seen in enumerate(self.ticks) if seen.driven]
+
+
+def resume(controls):
+    controls.resume(controls.stops)
+
+
+def holding(action, first, last, then_release=True):
+    return dict.fromkeys(range(first, last), action) | ({last: None} if then_release else {})
+
+
+@pytest.fixture
+def play(trained_predictor, monkeypatch):
+    monkeypatch.setattr(guard, "PacedClock", lambda clock: clock)
+
+    def run(person, agent=TURNING, steps=4, episodes=1, on="sim", by_hand=False, witnesses=(), **more):
+        config = Config(task="guidance", on=on, robot=Profile(), tuning=Tuning(time_limit=steps / 2))
+        conditions = Conditions(
+            witnesses=(person, View("", person.controls, ()), *witnesses),
+            environment=partial(SharedEnvironment, person.controls, by_hand),
+            **more,
+        )
+        with open_environment(config, trained_predictor, conditions) as environment:
+            agent = agent or new_trainee(config, environment, 0)
+            person.results = [environment.play(agent, np.random.default_rng(n)) for n in range(episodes)]
+            person.environment = environment
+        return agent
+
+    return run
+
+
+def counting_learner():
+    """One cell, whose value for each action is the last reward that it was credited with."""
+    axes = [Axis(f"x{i}", -1e9, 1e9, bins=1) for i in range(12)]
+    learner = Learner(axes, [Layer(["x0"])], actions=8, alpha=1, gamma=0, epsilon=0, optimism=0)
+    learner.observe([0] * 12, TURN_LEFT, 0.5, None, True)
+    return learner
+
+
+def test_stop_cuts_the_boards_pins_within_a_tick_until_it_is_resumed(play):
+    person = Person({10: Controls.stop, 30: resume})
+    play(person, on="virtual", steps=1)
+    pins = [seen.pins for seen in person.ticks]
+    assert pins[10]
+    assert not any(pins[11:31])
+    assert pins[-1]
+
+
+def test_stopped_time_is_no_step_and_teaches_nothing(play):
+    person = Person({5: Controls.stop, 20: lambda c: c.reward(-1), 95: resume, 100: lambda c: c.reward(1)})
+    learner = play(person, counting_learner(), steps=1)
+    assert person.results[0].steps == 1
+    assert person.results[0].seconds == pytest.approx((5 + STEP) / RATE)
+    assert person.decisions[-1].added_reward == 1
+    assert learner.values([0] * 12)[TURN_LEFT] == person.decisions[-1].reward
+    assert [decision.after_break for decision in person.decisions] == [False, True, False]
+
+
+def test_stop_holds_into_the_next_episode_whatever_key_is_held(play):
+    person = Person({STEP: Controls.stop, 60: resume}, holding(FORWARD, 20, 40))
+    play(person, steps=1, episodes=2)
+    assert person.driven() == [*range(1, STEP + 1), *range(61, 61 + STEP)]
+
+
+def test_stop_holds_through_rearming(play):
+    rough = Person({5: Controls.stop})
+    play(rough, on="virtual", episodes=3, rearm=True, faults=Faults(reboot_every=3, seed=1))
+    assert rough.environment.health()["faults"] == 3
+    assert any(seen.pins for seen in rough.ticks[:6])
+    assert not any(seen.pins or seen.driven for seen in rough.ticks[6:])
+
+
+def test_stop_holds_an_unattended_robots_reset(play):
+    person = Person({40: Controls.stop, 200: resume})
+    play(person, steps=1, unattended=True)
+    assert person.ticks[40] == (True, None, True)
+    assert not any(seen.driven for seen in person.ticks[41:201])
+    assert person.ticks[201] == (True, None, True)
+    assert person.environment.health()["unattended"]["times_stuck"] == 0
+
+
+def test_a_late_resume_does_not_undo_a_newer_stop():
+    controls = Controls()
+    controls.stop()
+    controls.stop()
+    controls.resume(1)
+    assert controls.stopped
+    controls.resume(2)
+    assert not controls.stopped
+
+
+def test_a_run_whose_server_has_died_ends(play):
+    person = Person({5: Controls.lose, 6: resume})
+    play(person, rearm=True)
+    assert person.driven() == [1, 2, 3, 4, 5]
+    with pytest.raises(RobotError, match="dashboard's server"):
+        person.environment.raise_if_halted()
+
+
+def test_by_hand_the_robot_moves_only_while_a_key_is_held(play):
+    person = Person(keys=holding(FORWARD, 50, 57) | holding(TURN_RIGHT, 120, 200))
+    play(person, steps=2, by_hand=True)
+    assert person.driven() == [*range(51, 58), *range(121, 121 + 2 * STEP)]
+    assert [d.action for d in person.decisions] == [FORWARD, TURN_RIGHT, TURN_RIGHT, None]
+
+
+def test_a_silent_client_stops_driving(play):
+    person = Person(keys=holding(FORWARD, 0, 2, then_release=False) | holding(FORWARD, 100, 200))
+    play(person, steps=1, by_hand=True)
+    assert max(n for n in person.driven() if n < 100) == pytest.approx(1 + HOLD_SECONDS * RATE, abs=1)
+
+
+def test_a_key_that_was_held_up_or_is_no_action_or_is_anothers_drives_nothing():
+    controls = Controls(now=lambda: 100.0)
+    controls.actions = 3
+    for action, seen in (1, 99.0), (3, 100.0), (-1, 100.0):
+        controls.hold(1, action, seen)
+        assert controls.held is None
+    controls.hold(1, 2, 1e9)
+    controls.hold(2, 0, 100.0)
+    controls.hold(2, None, 100.0)
+    assert controls.held == 2
+    controls.now = lambda: 100.0 + HOLD_SECONDS
+    assert controls.held is None
+
+
+@pytest.mark.parametrize("pressed", [5, STEP], ids=["within a primitive", "between two"])
+def test_an_override_is_credited_to_the_persons_action(play, pressed):
+    good = {pressed + 3: lambda controls: [controls.reward(1) for _ in range(50)]}
+    person = Person(good, holding(TURN_RIGHT, pressed, pressed + STEP + 2))
+    steps = 1 + (pressed == STEP)
+    values = play(person, counting_learner(), steps=steps).values([0] * 12)
+    assert values[TURN_RIGHT] == pytest.approx(50, abs=1)
+    assert np.delete(values, TURN_RIGHT).max() <= 0.5
+
+
+def test_the_agent_takes_over_a_second_after_the_key_is_released(play):
+    person = Person(keys=holding(FORWARD, 5, 25))
+    play(person, steps=2)
+    assert person.driven()[24:26] == [25, pytest.approx(26 + RATE, abs=1)]
+    assert [d.by_person for d in person.decisions[:-1]] == [False, True, True, False]
+
+
+def test_an_idle_dashboard_changes_nothing_that_is_learned(play, trained_predictor):
+    watched = play(Person(), agent=None, steps=60, episodes=3)
+    config = Config(task="guidance", robot=Profile(), tuning=Tuning(time_limit=30))
+    with open_environment(config, trained_predictor) as environment:
+        alone = new_trainee(config, environment, 0)
+        for n in range(3):
+            environment.play(alone, np.random.default_rng(n))
+    alone.plan()
+    assert all(map(np.array_equal, watched.tables, alone.tables))
+    assert alone.tables[0].any()
+
+
+def test_a_recording_of_driving_holds_only_whole_moves_and_replays_exactly(play, tmp_path):
+    person = Person(keys=holding(FORWARD, 10, 30) | holding(TURN_RIGHT, 60, 200))
+    with Recorder(tmp_path) as recorder:
+        play(person, steps=3, by_hand=True, witnesses=[recorder])
+    recording = Recording(recorder.path)
+    moves = [start for start, end in pairwise(recording.messages(DecisionMessage)) if start.leads_to(end)]
+    assert [(move.action, move.by_person) for move in moves] == [(FORWARD, True), *[(TURN_RIGHT, True)] * 2]
+    with open_replay(recording) as replay:
+        found = replay.run().sightings
+    assert (found.decisions, found.states_differ) == (4, 0)
+
+
+def test_the_deciding_layer_is_the_one_that_gives_the_best_action_its_lead():
+    learner = Learner([Axis("x", 0, 1, 2)], [Layer(["x"]), Layer(["x"], weight=4)], actions=3)
+    by_layer = np.array([[9.0, 8.0, 0.0], [0.5, 0.0, 0.0]])  # leads of 1, and of 4 x 0.5
+    assert describe_values(learner, by_layer, np.array([11.0, 8.0, 0.0]))["deciding"] == 1
+    assert describe_values(learner, 0 * by_layer, np.zeros(3))["deciding"] is None
