@@ -8,7 +8,7 @@ from tlrl_embedded.tasks.centre cimport Centre
 from tlrl_embedded.tasks.odometry cimport Odometry
 
 cdef int FRONT_LEFT, FRONT_RIGHT, REAR_LEFT, REAR_RIGHT
-cdef double DOUBT_SECONDS
+cdef double DOUBT_SECONDS, DITHER_SECONDS
 
 
 @cython.final
@@ -17,8 +17,10 @@ cdef class Follower:
     cdef Noise _noise
     cdef Odometry _odometry
     cdef list _corners
+    cdef int _blocked
+    cdef bint _instructed
     cdef double _speed, _push, _veer, _avoid_distance, _instruction_light, _half_size, _neck_range
-    cdef double _sweep, _dodge, _blind_metres, _blind_seconds, _time, _travel, _turn_left, _heading
+    cdef double _sweep, _dodge, _dithered, _blind_metres, _blind_seconds, _time, _travel, _turn_left, _heading
 
     @cython.locals(cage=Detection)
     cpdef Command command(self, Reading reading, Sighting sighting)

@@ -14,7 +14,7 @@ from tlrl_embedded.tasks.centre import Centre
 from tlrl_embedded.tasks.odometry import Odometry
 
 FRONT_LEFT, FRONT_RIGHT, REAR_LEFT, REAR_RIGHT = 1, 2, 4, 8
-DOUBT_SECONDS = 20.0
+DOUBT_SECONDS, DITHER_SECONDS = 20.0, 3.0
 
 
 class Follower:
@@ -37,6 +37,9 @@ class Follower:
         self.home = Centre(profile)
         self._sweep = 1.0
         self._dodge = 0.0
+        self._blocked, self._instructed = 0, False
+        # Seconds spent avoiding, which travel wears off.
+        self._dithered = 0.0
         # What has passed since the last fix, or the last search for one.
         self._blind_metres, self._blind_seconds = 0.0, 0.0
         self._time, self._travel = -1e300, 0.0
@@ -50,13 +53,23 @@ class Follower:
         if cage is not None and self.home.locate(cage, self._odometry.trail.at(sighting.time)):
             self._blind_metres, self._blind_seconds, self._turn_left = 0.0, 0.0, 0.0
         neck = self._look_for_cage()
-        return self._avoid(reading, neck) or self._follow_field(reading, neck)
+        wish, dodge = self._follow_field(reading, neck), self._avoid(reading, neck)
+        if dodge is None:
+            return wish
+        if self._instructed or (self._dithered < DITHER_SECONDS and self._turn_left <= 0):
+            return dodge
+        # In a corner, avoidance would turn it to and fro for ever. A round robot may always turn on the spot.
+        turn = (wish.right - wish.left) / 2
+        return Command(-turn, turn, neck) if self._blocked & (FRONT_LEFT | FRONT_RIGHT) else wish
 
     def _count_doubt(self, reading: Reading) -> None:
         travel, heading = (reading.left + reading.right) / 2, self._odometry.pose.heading
         if self._time > -1e300:
             self._blind_metres += abs(travel - self._travel)
             self._blind_seconds += reading.time - self._time
+            if self._blocked and not self._instructed:
+                self._dithered = min(self._dithered + reading.time - self._time, 2 * DITHER_SECONDS)
+            self._dithered = max(self._dithered - 40 * abs(travel - self._travel), 0.0)
         if self._turn_left > 0:
             self._turn_left -= heading - self._heading
             if self._turn_left <= 0 and self.home.fixes > 0:
@@ -87,6 +100,7 @@ class Follower:
             distance = reading.ir[sensor]
             if distance < self._avoid_distance:
                 blocked |= self._corners[sensor]
+        self._blocked = blocked
         if blocked == 0:
             self._dodge = 0.0
             return None
@@ -116,7 +130,9 @@ class Follower:
             light += 2 * level / receivers
             ahead += level * math.cos(facing)
             aside += level * math.sin(facing)
-        if light > self._instruction_light:
+        self._instructed = light > self._instruction_light
+        if self._instructed:
+            self._turn_left = 0.0
             away = pose.heading + math.atan2(-aside, -ahead) + self._veer
             force_x += self._push * math.cos(away)
             force_y += self._push * math.sin(away)
