@@ -10,7 +10,7 @@ from tlrl_embedded.model.values cimport Detection
 cdef class Centre:
     cdef public double x, y
     cdef readonly double cage_x, cage_y
-    cdef readonly int fixes
+    cdef public int fixes
     cdef double _focal, _half_size
 
     @cython.locals(into_wall=double)

@@ -35,6 +35,7 @@ class Follower:
         self._instruction_light = nearness * nearness
 
         self.home = Centre(profile)
+        self._has_seen_cage = False
         self._sweep = 1.0
         self._dodge = 0.0
         self._blocked, self._instructed = 0, False
@@ -52,6 +53,7 @@ class Follower:
         cage = sighting.objects.get("cage")
         if cage is not None and self.home.locate(cage, self._odometry.trail.at(sighting.time)):
             self._blind_metres, self._blind_seconds, self._turn_left = 0.0, 0.0, 0.0
+            self._has_seen_cage = True
         neck = self._look_for_cage()
         wish, dodge = self._follow_field(reading, neck), self._avoid(reading, neck)
         if dodge is None:
@@ -72,7 +74,7 @@ class Follower:
             self._dithered = max(self._dithered - 40 * abs(travel - self._travel), 0.0)
         if self._turn_left > 0:
             self._turn_left -= heading - self._heading
-            if self._turn_left <= 0 and self.home.fixes > 0:
+            if self._turn_left <= 0 and self._has_seen_cage:
                 # A whole turn showed no cage, so this is not the centre: try from somewhere else.
                 self.home.x = self._odometry.pose.x + self._noise.normal(self._half_size / 2)
                 self.home.y = self._odometry.pose.y + self._noise.normal(self._half_size / 2)
@@ -92,6 +94,8 @@ class Follower:
         """The neck cannot look behind, so a follower in doubt turns round once to find the cage."""
         if self._blind_seconds > DOUBT_SECONDS or (at_home and self._blind_metres > self._half_size / 2):
             self._blind_metres, self._blind_seconds, self._turn_left = 0.0, 0.0, 6.283185307179586
+            # So that the next fix replaces home, and is not averaged into it.
+            self.home.fixes = 0
         return self._turn_left > 0
 
     def _avoid(self, reading: Reading, neck: float) -> Command | None:
