@@ -1,6 +1,7 @@
 """`--on hardware` itself: pyserial opens a pty to the real firmware, and a video is the camera."""
 
 import json
+import shutil
 import signal
 import threading
 from pathlib import Path
@@ -103,12 +104,16 @@ def test_training_goes_on_from_a_simulated_policy(tlrl, spawn, finish, rows):
     assert all(float(row["seconds"]) >= 0.99 for row in rows("run"))
 
 
-def test_a_policy_runs(spawn, finish, trained):
-    process = spawn(f"run {HARDWARE} --episodes 1 --set time_limit=1 --json", trained / "policy.npz")
+def test_a_policy_runs_and_is_recorded(tlrl, spawn, finish, trained):
+    policy = shutil.copy(trained / "policy.npz", ".")
+    process = spawn(f"run {HARDWARE} --episodes 1 --set time_limit=1 --json", policy)
     output, _ = finish(process, 0, "host")
     summary = json.loads(output)
     assert (summary["mean_steps"], summary["faults"], summary["latency_ms"]["late"]["count"]) == (2, 0, 30)
     assert summary["link"]["frames_sent"] > 30
+    found = json.loads(tlrl("replay recordings/0001.mcap --no-video --json").stdout)
+    assert found["sightings"] == {"decisions": 2, "states_differ": 0, "differences": []}
+    assert found["frames"] > 0
 
 
 def test_rules_run(spawn, finish, trained):

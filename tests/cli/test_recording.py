@@ -43,9 +43,7 @@ def test_a_run_replays_to_the_same_states_and_actions(tlrl, trained, replayed):
 
 @pytest.mark.parametrize(("task", "method"), [("guidance", "two-layer"), ("approach", "efficient")])
 def test_training_and_its_resumption_replay_exactly(tlrl, replayed, rows, task, method):
-    tlrl(
-        f"train {task} --method {method} --record --out run --episodes 2 --set time_limit=10 --set epsilon=0.3"
-    )
+    tlrl(f"train {task} --method {method} --record --out run --episodes 2 --set time_limit=10")
     before = FIRST.read_bytes()
     tlrl(f"train {task} --record --out run --episodes 3 --resume")
     assert FIRST.read_bytes() == before
@@ -92,19 +90,20 @@ def test_recordings_alone_teach_a_policy_that_beats_random(tlrl, rows):
     def success(folder):
         return json.loads(tlrl(f"run {folder}/policy.npz --episodes 10 --json").stdout)["success_rate"]
 
-    tlrl("train guidance --method scripted --record --episodes 10 --out run")
+    tlrl("train approach --method scripted --record --episodes 10 --out run")
     moves = sum(int(row["steps"]) for row in rows("run"))
-    assert f"from {moves} recorded moves" in tlrl("train guidance --recordings run --out taught").stdout
+    assert f"from {moves} recorded moves" in tlrl("train approach --recordings run --out taught").stdout
     assert rows("taught") == []
-    tlrl("train guidance --method random --episodes 1 --out random")
-    assert success("taught") >= success("random") + 0.4
-    tlrl("train guidance --resume --episodes 1 --out taught")
+    tlrl("train approach --method random --episodes 1 --out random")
+    assert success("taught") >= success("random") + 0.6
+    tlrl("train approach --resume --episodes 1 --out taught")
     assert len(rows("taught")) == 1
 
 
 def test_a_recording_runs_no_code_that_it_names(tlrl, refused, replayed):
     Path("mine.py").write_text(
-        "from tlrl_embedded.tasks.guidance import Guidance\nopen('ran', 'w').close()\nclass Mine(Guidance): ..."
+        "from tlrl_embedded.tasks.guidance import Guidance\n"
+        "open('ran', 'w').close()\nclass Mine(Guidance): ..."
     )
     tlrl("train mine.py:Mine --record --episodes 1 --set time_limit=1 --out run")
     Path("ran").unlink()

@@ -173,7 +173,7 @@ def test_foreign_newer_and_swollen_files_are_refused_in_little_memory(whole, tmp
 
 
 class Person(Witness):
-    """Holds two keys in turn, lets go in the middle of a primitive, and presses `good` once."""
+    """Holds two keys in turn, lets go in the middle of a primitive, and presses `bad` once."""
 
     def __init__(self, controls):
         self.controls, self.ticks = controls, 0
@@ -182,7 +182,7 @@ class Person(Witness):
         self.ticks += 1
         self.controls.hold(0, [None, 1, 2, None][self.ticks // 40 % 4], 0)
         if self.ticks == 45:
-            self.controls.reward(+1)
+            self.controls.reward(-1)
 
     def added_reward(self):
         return self.controls.take_reward()
@@ -200,7 +200,7 @@ def test_a_persons_driving_replays_and_teaches(tmp_path, monkeypatch, by_hand):
             advance(policy, environment, math.inf)
     decisions = list(Recording(witness.path).messages(DecisionMessage))
     assert any(decision.after_break for decision in decisions)
-    assert sum(decision.added_reward for decision in decisions) == 1
+    assert sum(decision.added_reward for decision in decisions) == -1
     with open_replay(Recording(witness.path)) as replay:
         found = replay.run().sightings
     assert (found.decisions, found.states_differ, found.differences) == (len(decisions) - 1, 0, [])

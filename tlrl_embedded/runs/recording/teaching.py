@@ -1,9 +1,10 @@
 """Lets learners learn from recorded moves, whoever chose them."""
 
+import math
 from collections.abc import Sequence
 from itertools import pairwise
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple, cast
 
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.runs.checkpoints import Checkpoints
@@ -16,8 +17,15 @@ from tlrl_embedded.runs.task_names import same_task
 
 PASSES = 10
 """For a learner with no memory, to which one pass would carry a reward back by only one move."""
+MARGIN = 3.0
+"""In typical rewards: how much worse than a demonstrated action the others are taken to be."""
 
-Move = tuple[DecisionMessage, DecisionMessage]
+
+class Move(NamedTuple):
+    start: DecisionMessage
+    end: DecisionMessage
+    exemplary: bool
+    """Chosen on purpose, and it worked: its episode was achieved, or a person praised it."""
 
 
 def teach(policies: Sequence[Policy], sources: Sequence[Path]) -> int:
@@ -32,9 +40,22 @@ def teach(policies: Sequence[Policy], sources: Sequence[Path]) -> int:
         learner = policy.learner
         assert isinstance(learner, Learner)
         for _ in range(1 if policy.config.method == "efficient" else PASSES):
-            for start, end in moves:
+            _teach_alternatives(learner, moves)
+            for start, end, _exemplary in moves:
                 teach_move(learner, start, end)
     return len(moves)
+
+
+def _teach_alternatives(learner: Learner, moves: Sequence[Move]) -> None:
+    """A good driver never shows what the other actions do, and a learner would guess them to be as good.
+
+    So each exemplary move gets a made-up twin, by each other action in turn, that pays less.
+    """
+    margin = MARGIN * (math.hypot(*(move.end.reward for move in moves)) / math.sqrt(len(moves)) or 1)
+    for number, (start, end, exemplary) in enumerate(moves):
+        if exemplary and start.action is not None and learner.actions > 1:
+            other = (start.action + 1 + number % (learner.actions - 1)) % learner.actions
+            learner.observe(start.observation, other, end.reward - margin, end.observation, end.terminated)
 
 
 def save_taught(policies: Sequence[Policy], folder: RunFolder) -> None:
@@ -61,5 +82,12 @@ def _moves(recording: Recording, policy: Policy) -> list[Move]:
         policy.check_settings(recording.config)
     except ValueError as error:
         raise ValueError(f"{recording.path} is of another robot: {error}") from error
-    decisions = (cast(DecisionMessage, message) for message in recording.messages(DecisionMessage))
-    return [(start, end) for start, end in pairwise(decisions) if start.leads_to(end)]
+    decisions = cast(list[DecisionMessage], list(recording.messages(DecisionMessage)))
+    achieved = {decision.episode for decision in decisions if decision.terminated}
+    explores = recording.about.learning or recording.config.method == "random"
+    moves = []
+    for start, end in pairwise(decisions):
+        if start.leads_to(end):
+            worked = end.added_reward > 0 or (end.added_reward == 0 and end.episode in achieved)
+            moves.append(Move(start, end, worked and (start.by_person or not explores)))
+    return moves
