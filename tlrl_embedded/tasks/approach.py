@@ -21,7 +21,6 @@ NEAREST, FARTHEST = -2.0, 10.0
 AXES = (
     Axis("excess", NEAREST, FARTHEST, bins=12, unseen=UNSEEN, unit="tolerances"),
     Axis("facing", 0, 180, bins=6, unseen=UNSEEN, unit="degrees"),
-    Axis("bearing", 0, 90, bins=2, unseen=UNSEEN, unit="degrees"),
     Axis("leaving", -1.2, 1.2, bins=5, unseen=UNSEEN, unit="of cruise speed"),
 )
 
@@ -45,11 +44,9 @@ class Approach(Task):
     axes = AXES
     layers = (Layer(["excess", "facing"]), Layer(["excess", "facing", "leaving"]))
     efficient_layers = (
-        Layer(["excess", "facing"], bins=[4, 3]),
-        Layer(["excess"]),
+        Layer(["excess", "facing"], bins=[6, 3]),
         Layer(["leaving"], bins=[2]),
-        Layer(["excess", "leaving"], bins=[3, 2]),
-        Layer(["bearing"], bins=[1]),
+        Layer(["excess", "leaving"], bins=[12, 1]),
     )
     efficient_optimism = 0.4
     gamma = 0.96
@@ -95,7 +92,6 @@ class Approach(Task):
         return (
             max(NEAREST, self._excess()),
             math.degrees(abs(self._rotation)),
-            math.degrees(abs(self.tracker.bearing)),
             UNSEEN if velocity is None else clamp(velocity.away / self._cruise, 2.0),
         )
 
@@ -129,7 +125,7 @@ class Approach(Task):
     @classmethod
     def script(cls, observation: Sequence[float]) -> int:
         """Match the partner's speed, and close the excess gap."""
-        excess, _, _, leaving = observation
+        excess, _, leaving = observation
         if excess == UNSEEN:
             return STAY
         wanted = excess / 2 + (0.0 if leaving == UNSEEN else leaving)
