@@ -181,7 +181,7 @@ def time_the_ticks(scratch: Path, seconds: int) -> None:
     line = [*ROBOT, "--from", "desk/policy.npz", "--episodes", "1", "--set", f"time_limit={seconds}"]
     for interval, title in (float("inf"), "No checkpoints"), (0, "Checkpoints"):
         usual, checkpoints.LONGEST_SECONDS = checkpoints.LONGEST_SECONDS, interval
-        finish(start([*line, "--overwrite"], folder), folder)
+        finish(start([*line, "--overwrite", "--no-record"], folder), folder)
         checkpoints.LONGEST_SECONDS = usual
         times = json.loads((folder / "run/summary.json").read_text())["latency_ms"]
         print(f"{title}, in ms:", *(f"{stage} {times[stage]}" for stage in ("late", "plan")))

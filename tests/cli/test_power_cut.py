@@ -2,7 +2,9 @@
 
 import errno
 import os
+import resource
 import shutil
+import signal
 import threading
 from itertools import count
 from pathlib import Path
@@ -13,6 +15,7 @@ from benchmarks.power_cut import ROBOT, moves, rewards, robot_in
 from tlrl_embedded.runs import checkpoints
 from tlrl_embedded.runs.folder import RunFolder
 from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.scribe import Scribe
 
 TRAIN = "train capture --method two-layer --out run"
 HERE = Path()
@@ -114,37 +117,40 @@ def fail(number):
     raise OSError(number, os.strerror(number))
 
 
-def while_learning(monkeypatch, name, trouble):
-    """Runs `trouble` before each such call to the system, once there has been a reward."""
-    call = getattr(os, name)
-
-    def troubled(*arguments):
-        if Path("rewards.log").exists():
-            trouble()
-        return call(*arguments)
-
-    monkeypatch.setattr(os, name, troubled)
+def trouble_the_scribe(monkeypatch, trouble):
+    """Calls `trouble` with the id of the process that writes a robot's checkpoints, as it starts."""
+    start = Scribe.__init__
+    monkeypatch.setattr(
+        Scribe, "__init__", lambda self, *given: (start(self, *given), trouble(self._process.pid))[0]
+    )
 
 
-def test_a_full_disk_stops_the_robot_and_loses_nothing(robot, monkeypatch):
-    while_learning(monkeypatch, "posix_fallocate", lambda: fail(errno.ENOSPC))
-    assert "No space left on device. The run has stopped, and all" in robot(status=1).stderr
-    assert 0 < moves(HERE) == len(rewards(HERE))
+def forbid_writing(pid):
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (0, 0))
+
+
+@pytest.mark.parametrize(
+    ("trouble", "message"),
+    [
+        (forbid_writing, "File too large. The run has stopped, and all that it learned is saved"),
+        (lambda pid: os.kill(pid, signal.SIGKILL), "has died"),
+        (lambda pid: os.kill(pid, signal.SIGSTOP), "the disk has saved nothing"),
+    ],
+    ids=["full", "dead", "stalled"],
+)
+def test_a_checkpoint_that_fails_stops_the_robot_and_loses_nothing(robot, monkeypatch, trouble, message):
+    if "nothing" in message:
+        monkeypatch.setattr(checkpoints, "STALLED_SECONDS", 0.4)
+    trouble_the_scribe(monkeypatch, trouble)
+    assert message in robot(status=1).stderr
+    assert 1 < moves(HERE) == len(rewards(HERE))
 
 
 def test_a_disk_that_takes_nothing_more_keeps_what_it_had_and_the_loss_is_told(robot, monkeypatch):
-    while_learning(monkeypatch, "fsync", lambda: fail(errno.EIO))
-    assert "s of learning are not saved" in robot(status=1).stderr
+    trouble_the_scribe(monkeypatch, forbid_writing)
+    monkeypatch.setattr(os, "fsync", lambda _: Path("rewards.log").exists() and fail(errno.EIO))
+    assert "s of learning are not saved" in robot("--no-record", status=1).stderr
     assert moves(HERE) == 0
-
-
-def test_a_stalled_disk_holds_up_no_decision_but_in_the_end_stops_the_robot(robot, monkeypatch):
-    ended, finish = threading.Event(), checkpoints.Checkpoints.finish
-    monkeypatch.setattr(checkpoints, "STALLED_SECONDS", 0.9)
-    monkeypatch.setattr(checkpoints.Checkpoints, "finish", lambda self: (ended.set(), finish(self)))
-    while_learning(monkeypatch, "fsync", ended.wait)
-    assert "the disk has saved nothing" in robot(status=1).stderr
-    assert 1 < moves(HERE) == len(rewards(HERE))
 
 
 def test_no_run_starts_or_is_overwritten_without_room_for_its_last_save(tlrl, contents, monkeypatch):

@@ -38,6 +38,7 @@ class RunFolder:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.policy = path / "policy.npz"
+        self.previous = _beside(self.policy, _PREVIOUS)
         self.curve = path / "curve.png"
         self.permit = Permit(path)
         # While this exists, the other files are the remains of one run or the beginnings of another.
@@ -110,7 +111,7 @@ class RunFolder:
 
     def load(self, warn: Callable[[str], None]) -> list[Policy]:
         """Changes no file. `warn` is told of each policy that had to come from the checkpoint before."""
-        if not (self.holds_run() and (self.policy.exists() or _beside(self.policy, _PREVIOUS).exists())):
+        if not (self.holds_run() and (self.policy.exists() or self.previous.exists())):
             raise ValueError(f"{self.path} holds no run to resume; leave out --resume to start one")
         first = self._newest(self.policy, warn)
         return [first, *(self._newest(self._further(seed), warn) for seed in first.config.seed_range[1:])]

@@ -12,7 +12,7 @@ from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.model.choices import REAL_MOTORS
 from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import open_environment
-from tlrl_embedded.runs.checkpoints import Checkpoints
+from tlrl_embedded.runs.checkpoints import Checkpoints, RobotCheckpoints
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.curve import draw_curve, recent_window
 from tlrl_embedded.runs.folder import RunFolder
@@ -30,17 +30,17 @@ def train(policies: list[Policy], folder: RunFolder, conditions: Conditions, fre
     with open_environment(config, policies[0].predictor, conditions) as environment:
         for policy in policies:
             policy.check_task(environment)
-        with Checkpoints(folder, policies, _in_real_time(policies[0], environment)) as checkpoints:
+        kind = RobotCheckpoints if _in_real_time(policies[0], environment) else Checkpoints
+        with kind(folder, policies) as checkpoints:
             checkpoints.begin(environment.firmware, fresh)
-            if checkpoints.in_real_time:
-                # A simulated run is saved only between episodes, from where it repeats exactly.
-                environment.idle = checkpoints.offer
+            if isinstance(checkpoints, RobotCheckpoints):
+                environment.idle = checkpoints.while_driving
             try:
                 watcher.progress(*_progress(policies))
                 with closing(_rounds(policies, environment)) as rounds:
                     for _ in rounds:
                         watcher.progress(*_progress(policies))
-                        checkpoints.resting()
+                        checkpoints.between_episodes()
             finally:
                 with interrupt_postponed():
                     folder.permit.withdraw()
