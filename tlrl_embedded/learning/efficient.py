@@ -119,9 +119,11 @@ class EfficientLearner(Learner):
             memory=self.memory,
             ledger=ledger | {"oldest": 0},
         )
-        slots = (ledger["oldest"] + np.arange(ledger["length"])).astype(int) % self.memory
+        slots = ledger["oldest"] + np.arange(ledger["length"], dtype=int)
         archive.arrays.update(pack_table(_VISITS, self._visits))
-        archive.arrays[_MOMENTS], archive.arrays[_OBSERVATIONS] = (part[slots] for part in self._memory)
+        archive.arrays[_MOMENTS], archive.arrays[_OBSERVATIONS] = (
+            part.take(slots, axis=0, mode="wrap") for part in self._memory
+        )
         return archive
 
     @classmethod
