@@ -18,6 +18,11 @@ class Goal(Settings):
     hold: float = Field(default=5.0, gt=0, le=3600)
     """Seconds in a row within the tolerance that make a success."""
 
+    @property
+    def starting_gaps(self) -> tuple[float, float]:
+        """The range of an episode's first gap."""
+        return self.distance + 5 * self.tolerance, self.distance + 12.5 * self.tolerance
+
     @model_validator(mode="after")
     def _keeps_clear(self) -> Self:
         if self.tolerance >= self.distance / 2:

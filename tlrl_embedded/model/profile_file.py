@@ -10,7 +10,7 @@ MAX_BYTES = 2**20
 
 
 def load_profile(path: Path | None) -> Profile:
-    """Keys that are left out keep their defaults. A video, an eye or a robot is relative to the file."""
+    """Keys that are left out keep their defaults. The files that it names are relative to it."""
     if path is None:
         return Profile()
     with path.open("rb") as file:
@@ -21,6 +21,9 @@ def load_profile(path: Path | None) -> Profile:
         values = tomllib.loads(data.decode("utf-8-sig"))
     except ValueError as error:
         raise ValueError(f"{path} is not TOML in UTF-8: {error}") from error
+    partner = values.get("partner")
+    if isinstance(partner, dict) and isinstance(partner.get("walks"), str):
+        partner["walks"] = str(path.parent / partner["walks"])
     profile = Profile.parse(values, str(path))
     files, source = profile.own_classes, profile.camera.source
     if isinstance(source, str) and not source.isdecimal() and source != PI_CAMERA:

@@ -12,6 +12,7 @@ from tlrl_embedded.model.settings import Settings
 from tlrl_embedded.runs.capture import CaptureSettings
 from tlrl_embedded.runs.gym_settings import GymSettings
 from tlrl_embedded.runs.task_names import DEFAULT_EPISODES, kind_of
+from tlrl_embedded.tasks.approach import Approach
 
 MAX_SEEDS = 1000
 MAX_EPISODES = 10_000_000
@@ -82,6 +83,18 @@ class Config(Settings):
         methods = AGENT_METHODS if self.pursuit is None else TEAM_METHODS
         if self.method not in methods:
             raise ValueError(f"{self.task} has no method {self.method}; choose from {', '.join(methods)}")
+        return self
+
+    @model_validator(mode="after")
+    def _approach_can_succeed(self) -> Self:
+        if self.task != "approach" or self.robot is None:
+            return self
+        goal = self.robot.approach
+        if goal.distance - goal.tolerance <= self.robot.safety.stop_distance:
+            raise ValueError("approach.distance, less its tolerance, must be more than safety.stop_distance")
+        # A time limit that was cut short for a trial is no mistake.
+        if goal.hold >= max(self.tuning.time_limit or 0.0, Approach.time_limit):
+            raise ValueError(f"approach.hold of {goal.hold:g} s needs a longer episode; --set time_limit")
         return self
 
     @property

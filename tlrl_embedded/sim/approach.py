@@ -8,10 +8,9 @@ from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.sim.partners import PARTNERS, closing_speed, gap
 from tlrl_embedded.sim.scene import Scene
-from tlrl_embedded.tasks.approach import STARTING_GAPS
 
-ROOM = 9
-"""Its side, in distances between the centres at the gap to hold."""
+ROOM = 3.25
+"""Its side, over the farthest that the two start apart."""
 TOUCHING = 0.001
 AT_SPEED = 0.02
 """Metres a second of the robot's own motion toward the partner."""
@@ -19,7 +18,7 @@ AT_SPEED = 0.02
 
 def in_a_room(profile: Profile) -> Profile:
     """With the arena grown, if need be, to leave room for a walk."""
-    side = ROOM * (profile.approach.distance + 2 * profile.body.radius)
+    side = ROOM * (max(profile.approach.starting_gaps) + 2 * profile.body.radius)
     return profile.updated({"arena.size": max(profile.arena.size, side)}, "approach")
 
 
@@ -41,8 +40,7 @@ class ApproachScene(Scene):
     def place(self) -> tuple[Pose, Pose]:
         """The partner near the centre and the robot on any side of it, both facing anywhere."""
         partner, robot = self.anywhere(self.profile.arena.size / 12), self.anywhere(0.0)
-        apart = self.random.uniform(*STARTING_GAPS) * self.profile.approach.distance
-        apart += 2 * self.profile.body.radius
+        apart = self.random.uniform(*self.profile.approach.starting_gaps) + 2 * self.profile.body.radius
         side = self.random.uniform(0, math.tau)
         robot.x, robot.y = partner.x + apart * math.cos(side), partner.y + apart * math.sin(side)
         return robot, partner

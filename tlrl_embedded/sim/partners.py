@@ -18,8 +18,8 @@ WALL_TURN_RATE, WALL_NOTICE = 0.8, 0.15
 WEAVE, WEAVE_SECONDS = 70 * DEGREE, (4.0, 8.0)
 AMBLE, BOLT, BOLT_SECONDS = 1 / 3, 2.0, 1.5
 """How a shy or wary partner walks when at ease and when startled, as multiples of its pace."""
-NOTICE = 1.6
-"""It minds the robot within this many times the distance to hold."""
+NOTICE = 3
+"""It minds the robot up to this many tolerances beyond the distance to hold."""
 RUSH = 0.65
 """The share of the cruise speed that startles a shy partner."""
 BEHIND = 60 * DEGREE
@@ -73,7 +73,7 @@ class Skittish(Partner):
 
     def __init__(self, world: World, random: np.random.Generator) -> None:
         super().__init__(world, random)
-        self._notice = NOTICE * world.profile.approach.distance
+        self._notice = world.profile.approach.distance + NOTICE * world.profile.approach.tolerance
         self._bolts_until = 0.0
 
     def startled(self, away: float) -> bool:

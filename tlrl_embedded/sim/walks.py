@@ -73,8 +73,9 @@ def _parse(text: str) -> list[Walk]:
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
     columns: Sequence[str] = ()
     for number, line in enumerate(text.split("\n"), 1):
-        fields = [field.strip(' \t"') for field in line.split(",")] if "," in line else line.split()
-        if not any(fields):
+        separator = next((mark for mark in ";," if mark in line), None)
+        fields = [field.strip(' \t"') for field in line.split(separator)]
+        if not any(fields) or line.startswith("# "):
             continue
         if not columns:
             names = [field.lower() for field in fields]

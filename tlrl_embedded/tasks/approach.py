@@ -35,8 +35,6 @@ PROGRESS_REWARD = 0.75
 SURE_SHARE, SURE_SECONDS = 0.9, 0.2
 """The camera errs and lags, so it must show the gap within less than the tolerance, for a little longer."""
 
-STARTING_GAPS = (2.0, 3.5)
-"""The range of an episode's first gap, in distances to hold."""
 RETREAT_SECONDS = 30.0
 
 
@@ -108,7 +106,7 @@ class Approach(Task):
 
     def reset(self, random: np.random.Generator) -> Manoeuvre:
         """Find the partner, back off to a fresh starting gap, and face any way."""
-        wanted = random.uniform(*STARTING_GAPS) * self._goal.distance
+        wanted = random.uniform(*self._goal.starting_gaps)
         while not self.tracker.found:
             yield self.command(STAY)
         until = self.reading.time + RETREAT_SECONDS
