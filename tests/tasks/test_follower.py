@@ -116,3 +116,31 @@ def test_carried_off_in_the_simulator_it_finds_the_centre_again(make_scene, seed
     pose.x, pose.y = -0.2, -0.25
     scene.wait_until(25)
     assert hypot(pose.x, pose.y) < 0.06
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "lost_at", [(0.3, -0.3, -pi / 2), (0.51, 0.51, 1.3), (0.39, 0.54, 0.9), (-0.05, 0.5, pi / 2)]
+)
+def test_left_facing_a_wall_or_in_a_corner_it_finds_the_centre_again(make_scene, lost_at, seed):
+    scene = make_scene((-0.5, -0.5, 0), (0, 0, pi / 2), seed, GuidanceScene)
+    scene.wait_until(3)
+    pose = scene.world.partner.pose
+    pose.x, pose.y, pose.heading = lost_at
+    scene.wait_until(180)
+    assert hypot(pose.x, pose.y) < 0.08
+
+
+def test_driven_off_again_and_again_on_slipping_wheels_it_keeps_finding_the_centre(make_scene):
+    scene = make_scene((0.5, -0.5, 0), (0, 0, pi / 2), 0, GuidanceScene, wheels__slip=0.15)
+    guide, follower = scene.world.robot.pose, scene.world.partner.pose
+    misses = []
+    for trip in range(20):
+        for _ in range(60):
+            guide.x, guide.y = follower.x - 0.2 * cos(trip), follower.y - 0.2 * sin(trip)
+            scene.wait_until(scene.now() + 0.1)
+        assert hypot(follower.x, follower.y) > 0.1
+        guide.x, guide.y = 0.5, -0.5
+        scene.wait_until(scene.now() + 45)
+        misses.append(hypot(follower.x, follower.y))
+    assert max(misses) < 0.1

@@ -25,6 +25,7 @@ class BatteryGauge:
         # One reading after a gap stands for no more than a moment.
         seconds, self._time = min(max(reading.time - self._time, 0.0), 0.2), reading.time
         if math.isnan(reading.battery):
+            self._sensed_for = 0.0
             return
         if math.isnan(self.volts):
             # A floating input wanders, so one plausible reading is not enough.

@@ -28,7 +28,8 @@ class PairedBackend(VirtualBackend):
 
     def __init__(self, profile: Profile, kind: Where, conditions: Conditions) -> None:
         super().__init__(profile, _UnsteeredScene, kind, conditions.faults)
-        self._follower_conditions = Conditions(_FollowerWatcher(conditions.watcher))
+        # While the guide's link is being mended the follower gets no ticks, and its board times out.
+        self._follower_conditions = Conditions(_FollowerWatcher(conditions.watcher), conditions.rearm)
         self._rig: Rig | None = None
 
     def rig(self, random: np.random.Generator) -> AbstractContextManager[Rig]:

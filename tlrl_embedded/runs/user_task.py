@@ -1,15 +1,18 @@
 """A robot task from a user's file, held to the contract of Task."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from reprlib import repr as brief
 from typing import Any
+
+import numpy as np
 
 from tlrl_embedded.learning.checks import real, several
 from tlrl_embedded.learning.learner import MAX_ACTIONS, Learner
 from tlrl_embedded.model.values import Command
 from tlrl_embedded.runs.user_code import load_class, place_of
 from tlrl_embedded.sim.scene import Scene
+from tlrl_embedded.tasks.manoeuvres import Manoeuvre
 from tlrl_embedded.tasks.primitives import PRIMITIVES
 from tlrl_embedded.tasks.task import Task
 
@@ -46,6 +49,11 @@ def _with_checked_answers(task: Any) -> type[Task]:
         place = place_of(getattr(task, method))
         return ValueError(f"{place}: {method} must return {wanted}, not {brief(answer)}")
 
+    def checked(method: str, wanted: str, command: object) -> Command:
+        if isinstance(command, Command) and math.isfinite(command.left + command.right + command.neck):
+            return command
+        raise mistake(method, f"{wanted} of finite numbers", command)
+
     class Checked(task):  # type: ignore[misc]
         def observe(self) -> Sequence[float]:
             answer = super().observe()
@@ -64,10 +72,13 @@ def _with_checked_answers(task: Any) -> type[Task]:
                 raise mistake("judge", "a finite reward and whether the task is achieved", answer) from None
 
         def command(self, action: int) -> Command:
-            answer = super().command(action)
-            if isinstance(answer, Command) and math.isfinite(answer.left + answer.right + answer.neck):
-                return answer
-            raise mistake("command", "a Command of finite numbers", answer)
+            return checked("command", "a Command", super().command(action))
+
+        def reset(self, random: np.random.Generator) -> Manoeuvre:
+            answer = super().reset(random)
+            if not isinstance(answer, Iterable):
+                raise mistake("reset", "Commands, with `yield`", answer)
+            return (checked("reset", "Commands", command) for command in answer)
 
     Checked.__name__ = task.__name__
     return Checked
