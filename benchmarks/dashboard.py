@@ -1,6 +1,6 @@
 """Tick lateness at 100 Hz, learning on bench against `tlrl emulate`, with each kind of dashboard client.
 
-Each run lasts 20 s, or 1 s with --short.
+Each run lasts 20 s. --short runs only the stalled client, for 1 s.
 """
 
 import asyncio
@@ -65,11 +65,8 @@ with ExitStack() as stack:
     stack.callback(board.terminate)
     (folder / "robot.toml").write_text(f'board.port = "{board.stdout.readline().strip()}"\ncamera.rate = 100')
     print(f"{'In ms':22}{'ticks':>7}{'late p50':>10}{'p99':>8}{'max':>8}{'tick p50':>10}{'p99':>8}")
-    for title, behave in {
-        "No dashboard": None,
-        "A client that watches": watch,
-        "A stalled client": stall,
-    }.items():
+    clients = {"No dashboard": None, "A client that watches": watch, "A stalled client": stall}
+    for title, behave in list(clients.items())[-1 if SHORT else 0 :]:
         stages = lateness(folder, behave)
         late, tick = stages["late"], stages["tick"]
         print(

@@ -16,7 +16,12 @@ from click.testing import CliRunner
 
 from tlrl_embedded.cli.main import tlrl
 from tlrl_embedded.runs.dashboard import relay
-from tlrl_embedded.runs.dashboard.server import MAX_CLIENTS, MAX_MESSAGES_A_SECOND, names_this_computer
+from tlrl_embedded.runs.dashboard.server import (
+    MAX_CLIENTS,
+    MAX_CONNECTIONS,
+    MAX_MESSAGES_A_SECOND,
+    names_this_computer,
+)
 
 
 def with_client(run, visit):
@@ -96,7 +101,16 @@ def test_clients_and_their_messages_are_bounded(start):
         links = [await join(client, run.token) for _ in range(MAX_CLIENTS)]
         with pytest.raises(aiohttp.WSServerHandshakeError, match="503"):
             await join(client, run.token)
+        port = int(run.address.rpartition(":")[2])
+        idle = []
+        for _ in range(MAX_CONNECTIONS + 3):
+            idle.append(await asyncio.open_connection("127.0.0.1", port))
+            idle[-1][1].write(b"GET /room HTTP/1.1\r\nHost: localhost\r\n\r\n")
+            await idle[-1][0].readuntil(b"tlrl gave.")
         assert (await client.post("/stop", headers={"Authorization": f"Bearer {run.token}"})).status == 204
+        assert await idle[0][0].read() == b""
+        for _, writer in idle:
+            writer.close()
         assert (await links[0].receive_json())["title"] == "Testing guidance on sim"
 
     with_client(run, visit)

@@ -85,6 +85,7 @@ class View(Witness):
         view |= self._slow | _senses(self._tick, profile, environment.target)
         view |= {
             "status": status,
+            "by_hand": environment.by_hand,
             "fault": fault and str(fault),
             "period": 1000 / profile.camera.rate,
             "actions": list(environment.actions),

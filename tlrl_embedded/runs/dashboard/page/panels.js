@@ -49,6 +49,7 @@ export function showView(view) {
   if (view.fault && view.status === "between") showStatus("fault", `Fault: ${view.fault}`);
   else showStatus(view.status, STATUS[view.status]);
   if (!view.axes) return;
+  document.body.classList.toggle("by-hand", view.by_hand);
   const { episode, person } = view.rewards;
   setText(byId("rewards"), `${signed(episode)} this episode, ${signed(person)} yours`);
   setText(byId("camera-note"), view.frame ? "" : "no picture here: detections only");
