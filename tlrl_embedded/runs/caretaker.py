@@ -168,8 +168,9 @@ def _watched(task: type[Task], vitals: Vitals) -> type[Task]:
             vitals.update(reading, sighting)
 
         def command(self, action: int) -> Command:
-            vitals.traction.wanted = super().command(action)
-            return vitals.traction.wanted
+            command: Command = super().command(action)
+            vitals.traction.wanted = command
+            return command
 
     Watched.__name__ = task.__name__
     return Watched
