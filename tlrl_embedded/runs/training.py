@@ -43,8 +43,10 @@ def train(policies: list[Policy], folder: RunFolder, conditions: Conditions, fre
                         checkpoints.between_episodes()
             finally:
                 with interrupt_postponed():
-                    folder.permit.withdraw()
-                    checkpoints.finish()
+                    try:
+                        folder.permit.withdraw()
+                    finally:
+                        checkpoints.finish()
                     if len(policies) == 1 and (health := environment.health()):
                         folder.save_health(health)
                         watcher.report(health)
