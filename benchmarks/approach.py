@@ -14,11 +14,13 @@ from pathlib import Path
 
 import numpy as np
 
+from tlrl_embedded.learning.attention import map_attention, mean_attention
 from tlrl_embedded.learning.fixed import FixedAgent, RandomAgent
 from tlrl_embedded.learning.methods import new_learner
 from tlrl_embedded.model.geometry import clamp
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command
+from tlrl_embedded.runs.attention_maps import draw_explanation
 from tlrl_embedded.runs.backends import open_backend
 from tlrl_embedded.runs.conditions import USUAL
 from tlrl_embedded.runs.predictor_training import train_predictor
@@ -113,6 +115,10 @@ def measure(kind, training, judging):
     print(f"{at_speed.sum():.0f} at speed, least gap {gaps.min():.3f} m")
     runs = [play(judging, s, FixedAgent(each.act), trials) for s, each in zip(seeds, learners, strict=True)]
     print(f"  efficient:    {summary(runs)}")
+    if options.pictures:
+        attention = mean_attention([map_attention(learner, "excess", "facing") for learner in learners])
+        title = f"approach, {kind} partner: the mean of {len(seeds)} seeds after {episodes} episodes"
+        draw_explanation(attention, 0, Approach.actions, title, options.pictures / f"{kind}.png")
     if options.no_peers:
         return
     actions = len(Approach.actions)
@@ -137,7 +143,8 @@ parser.add_argument("--on", choices=("sim", "virtual"), default="sim")
 parser.add_argument("--pace", type=float, default=Profile().partner.pace, help="as in partner.pace")
 parser.add_argument("--episodes", type=int, default=50, help="of training, in tens")
 parser.add_argument("--seeds", type=int, default=20)
-parser.add_argument("--first-seed", type=int, default=0)
+parser.add_argument("--first-seed", type=int, default=100)
+parser.add_argument("--pictures", type=Path, help="a folder in which to draw the attention maps")
 parser.add_argument("--no-peers", action="store_true", help="leave out random and proportional")
 parser.add_argument("--short", action="store_true", help="a few episodes, to check that it runs")
 options = parser.parse_args()

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from tlrl_embedded.control.loop import ControlLoop
-from tlrl_embedded.learning.fixed import FixedAgent, RandomAgent
+from tlrl_embedded.learning.fixed import RandomAgent
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection, Reading, Sighting
 from tlrl_embedded.runs.backends import SimBackend
@@ -79,12 +79,12 @@ def rig_and_loop(task, seed):
 
 @pytest.mark.parametrize("seed", range(4))
 def test_circling_leads_toward_the_partners_front(task, seed):
-    rig, loop = rig_and_loop(task, seed)
+    _, loop = rig_and_loop(task, seed)
     with loop:
-        for _ in range(16):
+        for _ in range(32):
             loop.perform(STAY)
         before = task.observe()
-        for _ in range(6):
+        for _ in range(12):
             loop.perform(CIRCLE)
     assert task.observe()[1] > min(before[1] + 2, 170)
 
@@ -92,7 +92,7 @@ def test_circling_leads_toward_the_partners_front(task, seed):
 def test_a_reset_backs_off_to_a_starting_gap(task):
     rig, loop = rig_and_loop(task, 0)
     with loop:
-        for _ in range(40):
+        for _ in range(80):
             loop.perform(Approach.script(task.observe()))
         assert true_gap(rig.scene.world) < 0.3
         for command in task.reset(np.random.default_rng(0)):
@@ -106,7 +106,6 @@ def test_a_reset_backs_off_to_a_starting_gap(task):
 def test_it_learns_what_chance_cannot_do(predictor, kind):
     config = Config(task="approach").with_settings({"partner.kind": kind})
     with open_environment(config, predictor) as world:
-        learner = new_trainee(config, world, 0)
-        world.play_many(learner, 0, 0, range(50))
-        assert world.play_many(FixedAgent(learner.act), 1, 0, range(10))[:, 2].mean() >= 0.8
+        runs = [world.play_many(new_trainee(config, world, seed), 0, seed, range(30)) for seed in range(3)]
+        assert np.array(runs)[:, 20:, 2].mean() >= 0.8
         assert world.play_many(RandomAgent(len(ACTIONS)), 1, 0, range(10))[:, 2].mean() <= 0.2

@@ -88,7 +88,7 @@ def train(
     faults: dict[str, float],
     **given: Any,
 ) -> None:
-    """Learn TASK: `guidance`, `capture`, `pursuit`, `gym:ID`, or your own `file.py:Class`.
+    """Learn TASK: `approach`, `guidance`, `capture`, `pursuit`, `gym:ID`, or your own `file.py:Class`.
 
     Writes policy.npz, episodes.csv, config.toml and curve.png. Ctrl-C keeps what was learned.
 

@@ -20,7 +20,7 @@ NEAREST, FARTHEST = -2.0, 10.0
 # Left and right are folded together, so each lesson holds on both sides.
 AXES = (
     Axis("excess", NEAREST, FARTHEST, bins=12, unseen=UNSEEN, unit="tolerances"),
-    Axis("facing", 0, 180, bins=6, unseen=UNSEEN, unit="degrees"),
+    Axis("facing", 0, 180, bins=6, unit="degrees"),
     Axis("leaving", -1.2, 1.2, bins=5, unseen=UNSEEN, unit="of cruise speed"),
 )
 
@@ -42,13 +42,14 @@ class Approach(Task):
     axes = AXES
     layers = (Layer(["excess", "facing"]), Layer(["excess", "facing", "leaving"]))
     efficient_layers = (
-        Layer(["excess", "facing"], bins=[6, 3]),
+        Layer(["excess", "facing"], bins=[4, 4]),
         Layer(["leaving"], bins=[2]),
         Layer(["excess", "leaving"], bins=[12, 1]),
     )
-    efficient_optimism = 0.4
-    gamma = 0.96
+    efficient_optimism = 0.25
+    gamma = 0.975
     actions = ACTIONS
+    primitive_time = 0.25
     time_limit = 30.0
 
     def __init__(self, profile: Profile, predictor: Predictor) -> None:
@@ -86,7 +87,7 @@ class Approach(Task):
     def observe(self) -> Sequence[float]:
         velocity = self.velocity()
         if not self.tracker.found:
-            return (UNSEEN,) * len(AXES)
+            return UNSEEN, 0.0, UNSEEN
         return (
             max(NEAREST, self._excess()),
             math.degrees(abs(self._rotation)),
