@@ -98,6 +98,12 @@ def summary(runs):
     return f"{rows[:, 2].mean():.1%} of {len(rows)}, {rows[:, 3].mean():.1f} s each"
 
 
+def heeding(learners, excesses):
+    """The share of states in which the action differs between a partner that comes and one that goes."""
+    states = itertools.product(learners, excesses, range(0, 181, 45))
+    return np.mean([each.act([*state, -0.5]) != each.act([*state, 0.5]) for each, *state in states])
+
+
 def measure(kind, training, judging):
     seeds = range(options.first_seed, options.first_seed + (1 if options.short else options.seeds))
     episodes, trials = (10, 3) if options.short else (options.episodes, 25)
@@ -115,6 +121,8 @@ def measure(kind, training, judging):
     print(f"{at_speed.sum():.0f} at speed, least gap {gaps.min():.3f} m")
     runs = [play(judging, s, FixedAgent(each.act), trials) for s, each in zip(seeds, learners, strict=True)]
     print(f"  efficient:    {summary(runs)}")
+    near, far = heeding(learners, np.linspace(-1, 1, 5)), heeding(learners, np.linspace(5, 10, 5))
+    print(f"  velocity changes the action in {near:.0%} of states within the tolerance, {far:.0%} far off")
     if options.pictures:
         attention = mean_attention([map_attention(learner, "excess", "facing") for learner in learners])
         title = f"approach, {kind} partner: the mean of {len(seeds)} seeds after {episodes} episodes"

@@ -104,7 +104,7 @@ class Recorded(Partner):
         super().__init__(world, random)
         assert world.profile.partner.walks is not None
         walks = read_walks(Path(world.profile.partner.walks))
-        walk = walks[random.integers(len(walks))]
+        walk = walks[int(random.integers(len(walks)))]
         seconds, dx, dy = np.diff(walk, axis=0).T
         self._ends = walk[1:, 0]
         self._speeds = np.hypot(dx, dy) / seconds

@@ -49,7 +49,7 @@ class Approach(Task):
     efficient_optimism = 0.25
     gamma = 0.975
     actions = ACTIONS
-    primitive_time = 0.25
+    primitive_time = 8 / 30  # A whole number of frames at the usual rates.
     time_limit = 30.0
 
     def __init__(self, profile: Profile, predictor: Predictor) -> None:
