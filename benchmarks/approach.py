@@ -1,4 +1,4 @@
-"""The approach task's figures, beside a proportional controller. Seeds from 1000 up are for tuning.
+"""The approach task's figures, beside a proportional controller. It was not tuned on seeds 100-999.
 
 The recorded partner needs TLRL_PUBLIC_DATA, a folder with walks/zara01_obsmat.txt. People with odd ids
 are for training and tuning, and those with even ids for judging.
