@@ -6,7 +6,7 @@ import tempfile
 import time
 
 from tlrl_embedded.learning.methods import new_learner
-from tlrl_embedded.runs.capture import CaptureEnvironment, CaptureSettings
+from tlrl_embedded.runs.environments.capture import CaptureEnvironment, CaptureSettings
 
 TRIALS, SEEDS, COMMAND_ROUNDS = 20_000, 40, 3
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from tlrl_embedded.model.choices import TEAM_METHODS
 from tlrl_embedded.model.pursuit import PursuitSettings
-from tlrl_embedded.runs.pursuit import PursuitEnvironment
-from tlrl_embedded.runs.pursuit_teams import new_team
+from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
+from tlrl_embedded.runs.environments.pursuit_teams import new_team
 from tlrl_embedded.runs.training import TRAINING_STREAM
 
 FIRST_SEED = 1000  # no default was chosen on these

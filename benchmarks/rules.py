@@ -13,7 +13,7 @@ import numpy as np
 
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.rule_export import distil
+from tlrl_embedded.runs.explain.rule_export import distil
 from tlrl_embedded.runs.starting import start_anew
 from tlrl_embedded.runs.training import advance
 from tlrl_embedded.runs.watcher import Watcher

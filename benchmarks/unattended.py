@@ -18,8 +18,8 @@ import numpy as np
 from tlrl_embedded.runs import starting, training
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.folder import RunFolder
-from tlrl_embedded.runs.robot_environment import RobotEnvironment, RobotEpisode
+from tlrl_embedded.runs.environments.robot import RobotEnvironment, RobotEpisode
+from tlrl_embedded.runs.saving.folder import RunFolder
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--short", action="store_true", help="two minutes, to check that it runs")

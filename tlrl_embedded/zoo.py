@@ -11,7 +11,7 @@ from pettingzoo import AECEnv, ParallelEnv  # type: ignore[import-untyped]
 from pettingzoo.utils import parallel_to_aec  # type: ignore[import-untyped]
 
 from tlrl_embedded.model.pursuit import MOVES, PursuitSettings
-from tlrl_embedded.runs.pursuit_picture import draw_grid
+from tlrl_embedded.runs.pictures.pursuit import draw_grid
 from tlrl_embedded.sim.pursuit import PursuitWorld
 
 T = TypeVar("T")

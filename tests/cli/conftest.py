@@ -17,7 +17,7 @@ from firmware_bridge.emulators.faults import Faults
 from firmware_bridge.emulators.server import Server
 from tlrl_embedded.cli.main import tlrl as command
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.emulation import emulation
+from tlrl_embedded.runs.backends.emulation import emulation
 
 ROOT = Path(__file__).parents[2]
 

@@ -12,7 +12,7 @@ from firmware_bridge.emulators import avr
 from firmware_bridge.emulators.faults import Faults
 from firmware_bridge.emulators.server import Server
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.emulation import emulation
+from tlrl_embedded.runs.backends.emulation import emulation
 
 pytestmark = pytest.mark.skipif(not avr.available() and os.environ.get("CI") != "true", reason="needs simavr")
 

@@ -10,7 +10,7 @@ import pytest
 
 from firmware_bridge.emulators.ros_arduino import RosArduino
 from firmware_bridge.emulators.server import Server
-from tlrl_embedded.runs.wiring import Wiring
+from tlrl_embedded.runs.backends.wiring import Wiring
 
 BENCH = "--on bench --robot robot.toml"
 

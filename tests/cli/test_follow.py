@@ -9,7 +9,7 @@ import pytest
 
 from firmware_bridge.emulators.server import Server
 from firmware_bridge.emulators.virtual_board import VirtualBoard
-from tlrl_embedded.runs.wiring import Wiring
+from tlrl_embedded.runs.backends.wiring import Wiring
 
 
 @pytest.fixture

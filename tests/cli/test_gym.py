@@ -96,7 +96,7 @@ def test_useless_ranges_are_estimated_and_the_policy_keeps_them(tlrl, refused, r
 
 @pytest.mark.parametrize(("numbers", "actions"), [(1, 2), (6, 3), (8, 4), (64, 18), (64, 4096)])
 def test_the_tables_cover_every_axis_and_stay_small(numbers, actions):
-    from tlrl_embedded.runs.gym_spaces import axes_of, layers_of
+    from tlrl_embedded.runs.environments.gym_spaces import axes_of, layers_of
 
     ranges = {f"x{number}": (0, 1) for number in range(numbers)}
     axes = axes_of(Endless(Box(0, 1, (numbers,)), Discrete(actions)), actions, ranges)

@@ -12,10 +12,10 @@ from firmware_bridge.emulators.faults import Faults
 from firmware_bridge.emulators.server import Server
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.rules.rule_list import RuleList
-from tlrl_embedded.runs.emulation import emulation
+from tlrl_embedded.runs.backends.emulation import emulation
+from tlrl_embedded.runs.explain.rule_export import save
+from tlrl_embedded.runs.explain.rule_policy import RulePolicy
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.rule_export import save
-from tlrl_embedded.runs.rule_policy import RulePolicy
 
 HARDWARE = "--on hardware --robot robot.toml"
 TRAIN = f"train guidance --method scripted {HARDWARE} --out run"

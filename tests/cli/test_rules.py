@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tlrl_embedded.runs import distilling, rule_export
+from tlrl_embedded.runs.explain import distilling, rule_export
 from tlrl_embedded.runs.policy import Policy
 
 EXAMPLES = Path(__file__).parents[2] / "examples"

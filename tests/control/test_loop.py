@@ -14,7 +14,7 @@ from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading, Sighting
 from tlrl_embedded.runs.backends import Rig
 from tlrl_embedded.runs.batches import play_in_batches
-from tlrl_embedded.runs.robot_environment import RobotEnvironment
+from tlrl_embedded.runs.environments.robot import RobotEnvironment
 from tlrl_embedded.tasks.task import Task
 
 

@@ -15,7 +15,7 @@ from tlrl_embedded.control.loop import ControlLoop
 from tlrl_embedded.control.ros_robot import RosRobot
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.values import Command
-from tlrl_embedded.runs.wiring import Wiring
+from tlrl_embedded.runs.backends.wiring import Wiring
 from tlrl_embedded.sim.eye import GeometricEye
 from tlrl_embedded.tasks.guidance import Guidance
 

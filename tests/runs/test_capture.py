@@ -8,7 +8,7 @@ import pytest
 from tlrl_embedded import Axis, Layer, Learner
 from tlrl_embedded.learning.fixed import FixedAgent, RandomAgent
 from tlrl_embedded.learning.methods import new_learner
-from tlrl_embedded.runs.capture import CaptureEnvironment, CaptureSettings
+from tlrl_embedded.runs.environments.capture import CaptureEnvironment, CaptureSettings
 from tlrl_embedded.sim import capture
 
 LEFT, STAY, RIGHT = range(3)

@@ -11,8 +11,8 @@ from firmware_bridge.emulators.ros_arduino import RosArduino
 from tlrl_embedded.control.ros_robot import RosRobot
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.trail import Pose
+from tlrl_embedded.runs.backends.wiring import Wiring
 from tlrl_embedded.runs.doctor import check_robot, computer
-from tlrl_embedded.runs.wiring import Wiring
 from tlrl_embedded.runs.workshop import VirtualWorkshop
 from tlrl_embedded.sim.scene import Scene
 

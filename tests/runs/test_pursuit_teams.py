@@ -5,8 +5,8 @@ import pytest
 
 from tlrl_embedded.learning.team import Team
 from tlrl_embedded.model.pursuit import SHIFTS, PursuitSettings
-from tlrl_embedded.runs.pursuit import PursuitEnvironment
-from tlrl_embedded.runs.pursuit_teams import new_team
+from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
+from tlrl_embedded.runs.environments.pursuit_teams import new_team
 
 
 def trained(method, trials, **settings):

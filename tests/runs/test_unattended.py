@@ -8,10 +8,10 @@ import pytest
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.values import Command
 from tlrl_embedded.runs.backends import Backend, Rig
-from tlrl_embedded.runs.caretaker import Caretaker
+from tlrl_embedded.runs.backends.pairing import PairedBackend
 from tlrl_embedded.runs.conditions import Conditions
-from tlrl_embedded.runs.pairing import PairedBackend
-from tlrl_embedded.runs.robot_environment import RobotEnvironment
+from tlrl_embedded.runs.environments.robot import RobotEnvironment
+from tlrl_embedded.runs.unattended.caretaker import Caretaker
 from tlrl_embedded.sim.eye import GeometricEye
 from tlrl_embedded.sim.guidance import GuidanceScene
 from tlrl_embedded.sim.robot import SimRobot

@@ -23,7 +23,7 @@ def trace():
     from tlrl_embedded.learning.predictor import Predictor
     from tlrl_embedded.model.profile import Profile
     from tlrl_embedded.runs.backends import SimBackend
-    from tlrl_embedded.runs.robot_environment import RobotEnvironment
+    from tlrl_embedded.runs.environments.robot import RobotEnvironment
     from tlrl_embedded.sim.guidance import GuidanceScene
     from tlrl_embedded.tasks.guidance import Guidance
 

@@ -7,7 +7,7 @@ import pytest
 from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.model.values import Detection, Sighting
 from tlrl_embedded.runs.backends import SimBackend
-from tlrl_embedded.runs.robot_environment import RobotEnvironment
+from tlrl_embedded.runs.environments.robot import RobotEnvironment
 from tlrl_embedded.sim.guidance import GuidanceScene
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.tasks.guidance import Guidance

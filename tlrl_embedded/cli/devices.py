@@ -61,7 +61,7 @@ def emulate(
     from firmware_bridge.emulators.faults import Faults
     from firmware_bridge.emulators.server import Server
     from tlrl_embedded.model.profile_file import load_profile
-    from tlrl_embedded.runs.emulation import emulation
+    from tlrl_embedded.runs.backends.emulation import emulation
 
     link, wiring = emulation(board, load_profile(robot), Faults(**faults, seed=seed or 0), wheels_up)
     with Server(link) as server, suppress(KeyboardInterrupt):

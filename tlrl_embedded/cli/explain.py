@@ -53,8 +53,8 @@ def explain(
     tlrl explain runs/desk/policy.npz --rules
     tlrl explain runs/desk/policy-rules.json --rules --overwrite
     """
-    from tlrl_embedded.runs.rule_export import exports_of
-    from tlrl_embedded.runs.rule_policy import holds_rules
+    from tlrl_embedded.runs.explain.rule_export import exports_of
+    from tlrl_embedded.runs.explain.rule_policy import holds_rules
 
     if holds_rules(policy):
         _refuse(_FOR_PICTURES + _FOR_DISTILLING, "is not for a file of rules; `tlrl run` judges one")
@@ -74,7 +74,7 @@ def explain(
 
 
 def _draw(policy: Path, x: str | None, y: str | None, layer: int, picture: Path) -> None:
-    from tlrl_embedded.runs import explaining
+    from tlrl_embedded.runs.explain import explaining
 
     attention = explaining.explain(policy, x, y, layer - 1, picture)
     shown = " and ".join(side.axis.name for side in (attention.x, attention.y) if side)
@@ -84,7 +84,7 @@ def _draw(policy: Path, x: str | None, y: str | None, layer: int, picture: Path)
 def _distil(policy: Path, max_rules: int, given: Mapping[str, Any], as_json: bool, target: Path) -> None:
     from tlrl_embedded.cli.progress import ProgressBar
     from tlrl_embedded.rules.wording import as_text
-    from tlrl_embedded.runs import rule_export
+    from tlrl_embedded.runs.explain import rule_export
 
     with ProgressBar("Finding rules") as bar:
         distilled, report = rule_export.distil(policy, max_rules, given, bar)
@@ -106,8 +106,8 @@ def _distil(policy: Path, max_rules: int, given: Mapping[str, Any], as_json: boo
 
 def _export(source: Path, target: Path) -> None:
     from tlrl_embedded.rules.wording import as_text
-    from tlrl_embedded.runs.rule_export import export, exports_of
-    from tlrl_embedded.runs.rule_policy import RulePolicy
+    from tlrl_embedded.runs.explain.rule_export import export, exports_of
+    from tlrl_embedded.runs.explain.rule_policy import RulePolicy
 
     rules = RulePolicy.read(source).rules
     export(rules, target)

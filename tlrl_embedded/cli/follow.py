@@ -31,8 +31,8 @@ def follow(robot: Path | None, seconds: float | None, rearm: bool) -> None:
     """
     from tlrl_embedded.cli.progress import ProgressBar
     from tlrl_embedded.model.profile_file import load_profile
-    from tlrl_embedded.runs import following
     from tlrl_embedded.runs.conditions import Conditions
+    from tlrl_embedded.runs.unattended import following
 
     with ProgressBar("Following") as bar:
         following.follow(load_profile(robot), Conditions(bar, rearm), seconds or math.inf)

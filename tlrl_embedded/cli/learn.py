@@ -24,9 +24,9 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 
     Writes a learning curve and an animation. It needs no hardware.
     """
-    from tlrl_embedded.runs.filming import film
-    from tlrl_embedded.runs.folder import RunFolder
+    from tlrl_embedded.runs.pictures.filming import film
     from tlrl_embedded.runs.policy import Policy
+    from tlrl_embedded.runs.saving.folder import RunFolder
     from tlrl_embedded.runs.time_to_90 import time_to_90
 
     folder = RunFolder(out) if out else RunFolder.unused(Path("runs/demo"))
@@ -102,9 +102,9 @@ def train(
     from tlrl_embedded.cli.recording import recorded
     from tlrl_embedded.runs import starting, training
     from tlrl_embedded.runs.config import Config
-    from tlrl_embedded.runs.folder import RunFolder
+    from tlrl_embedded.runs.explain.rule_policy import holds_rules
     from tlrl_embedded.runs.policy import Policy
-    from tlrl_embedded.runs.rule_policy import holds_rules
+    from tlrl_embedded.runs.saving.folder import RunFolder
 
     folder = click.get_current_context().with_resource(RunFolder(out))
     if resume and (source or recordings or overwrite):
@@ -193,7 +193,7 @@ def run(
     from tlrl_embedded.cli.attending import attended, shown
     from tlrl_embedded.cli.recording import recorded
     from tlrl_embedded.runs.evaluation import configure_run, evaluate
-    from tlrl_embedded.runs.rule_policy import load_policy
+    from tlrl_embedded.runs.explain.rule_policy import load_policy
 
     loaded = load_policy(policy)
     config = configure_run(loaded, given, robot, settings)

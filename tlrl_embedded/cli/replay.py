@@ -34,10 +34,10 @@ def replay(
     tlrl replay runs/floor/recordings/0001.mcap --policy runs/floor/policy.npz
     """
     from tlrl_embedded.model.profile_file import load_profile
+    from tlrl_embedded.runs.explain.rule_policy import load_policy
     from tlrl_embedded.runs.recording import report, video
     from tlrl_embedded.runs.recording.reader import Recording
     from tlrl_embedded.runs.recording.replay import open_replay
-    from tlrl_embedded.runs.rule_policy import load_policy
     from tlrl_embedded.vision.annotation_files import Album
 
     if out and no_video:

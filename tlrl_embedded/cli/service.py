@@ -24,8 +24,8 @@ def service(context: click.Context, after_power_cut: bool, arguments: tuple[str,
     tlrl service approach --robot robot.toml --episodes 500 --out runs/floor > tlrl.service
     """
     from tlrl_embedded.runs import starting
-    from tlrl_embedded.runs.folder import RunFolder
-    from tlrl_embedded.runs.service import unit
+    from tlrl_embedded.runs.saving.folder import RunFolder
+    from tlrl_embedded.runs.unattended.service import unit
 
     given = train.make_context("", list(arguments), context).params
     if given["source"] or given["recordings"] or given["overwrite"]:

@@ -12,17 +12,17 @@ from tlrl_embedded.learning.team import Team
 from tlrl_embedded.model.choices import EMULATED
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends import Backend, open_backend
-from tlrl_embedded.runs.capture import CaptureEnvironment
-from tlrl_embedded.runs.caretaker import Caretaker
 from tlrl_embedded.runs.conditions import USUAL, Conditions
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.environments.capture import CaptureEnvironment
+from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
+from tlrl_embedded.runs.environments.pursuit_teams import new_team
+from tlrl_embedded.runs.environments.robot import RobotEnvironment
 from tlrl_embedded.runs.predictor_training import train_predictor
-from tlrl_embedded.runs.pursuit import PursuitEnvironment
-from tlrl_embedded.runs.pursuit_teams import new_team
-from tlrl_embedded.runs.robot_environment import RobotEnvironment
 from tlrl_embedded.runs.task_names import GYM
-from tlrl_embedded.runs.user_code import blaming, file_of
-from tlrl_embedded.runs.user_task import load_task
+from tlrl_embedded.runs.unattended.caretaker import Caretaker
+from tlrl_embedded.runs.user.code import blaming, file_of
+from tlrl_embedded.runs.user.task import load_task
 from tlrl_embedded.sim.approach import ApproachScene, in_a_room
 from tlrl_embedded.sim.guidance import GuidanceScene
 from tlrl_embedded.sim.scene import Scene
@@ -59,7 +59,7 @@ def open_environment(
     if config.gym is not None:
         if find_spec("gymnasium") is None:
             raise ValueError(f"{config.task} needs Gymnasium: pip install 'tlrl-embedded[gym]'")
-        from tlrl_embedded.runs.gym_environment import open_gym
+        from tlrl_embedded.runs.environments.gym import open_gym
 
         return open_gym(config.task.removeprefix(GYM), config.gym)
     assert config.robot is not None
@@ -76,7 +76,7 @@ def _open_robot_task(
         profile = in_a_room(profile)
     opened: AbstractContextManager[Backend]
     if conditions.unattended and config.on in EMULATED and scene is GuidanceScene:
-        from tlrl_embedded.runs.pairing import PairedBackend
+        from tlrl_embedded.runs.backends.pairing import PairedBackend
 
         opened = PairedBackend(profile, config.on, conditions)
     else:

@@ -10,7 +10,7 @@ from tlrl_embedded.runs.watcher import Watcher
 from tlrl_embedded.runs.witness import Witness
 
 if TYPE_CHECKING:
-    from tlrl_embedded.runs.robot_environment import RobotEnvironment
+    from tlrl_embedded.runs.environments.robot import RobotEnvironment
 
 
 class Conditions(NamedTuple):

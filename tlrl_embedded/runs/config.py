@@ -9,8 +9,8 @@ from tlrl_embedded.model.choices import AGENT_METHODS, DEFAULT_METHOD, TEAM_METH
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.pursuit import PursuitSettings
 from tlrl_embedded.model.settings import Settings
-from tlrl_embedded.runs.capture import CaptureSettings
-from tlrl_embedded.runs.gym_settings import GymSettings
+from tlrl_embedded.runs.environments.capture import CaptureSettings
+from tlrl_embedded.runs.environments.gym_settings import GymSettings
 from tlrl_embedded.runs.task_names import DEFAULT_EPISODES, kind_of
 from tlrl_embedded.tasks.approach import Approach
 

@@ -16,8 +16,8 @@ from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.profile_file import load_profile
 from tlrl_embedded.runs.catalogue import new_predictor, new_trainee, open_environment
 from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.folder import RunFolder
 from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.saving.folder import RunFolder
 from tlrl_embedded.runs.task_names import names_code, same_task
 
 

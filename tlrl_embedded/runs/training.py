@@ -12,12 +12,12 @@ from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.model.choices import REAL_MOTORS
 from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import open_environment
-from tlrl_embedded.runs.checkpoints import Checkpoints, RobotCheckpoints
 from tlrl_embedded.runs.conditions import Conditions
-from tlrl_embedded.runs.curve import draw_curve, recent_window
-from tlrl_embedded.runs.folder import RunFolder
 from tlrl_embedded.runs.interrupts import children_deaf_to_ctrl_c, exit_with_parent, interrupt_postponed
+from tlrl_embedded.runs.pictures.curve import draw_curve, recent_window
 from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.saving.checkpoints import Checkpoints, RobotCheckpoints
+from tlrl_embedded.runs.saving.folder import RunFolder
 
 TRAINING_STREAM = 0
 REPORT_SECONDS, WORKER_SECONDS = 0.1, 1.0

@@ -16,9 +16,9 @@ from tlrl_embedded.model.protocols import Clock
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Sighting
 from tlrl_embedded.runs.backends import open_real_robot
-from tlrl_embedded.runs.boards import Driver, emulator
-from tlrl_embedded.runs.user_devices import UserRobot
-from tlrl_embedded.runs.wiring import Wiring
+from tlrl_embedded.runs.backends.boards import Driver, emulator
+from tlrl_embedded.runs.backends.wiring import Wiring
+from tlrl_embedded.runs.user.devices import UserRobot
 from tlrl_embedded.sim.optics import WHITE, Tint
 from tlrl_embedded.sim.rendered_eye import arriving_frame
 from tlrl_embedded.sim.renderer import Renderer

@@ -12,10 +12,10 @@ from tlrl_embedded.control.real_time import RealTime
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends.base import Backend, Rig
+from tlrl_embedded.runs.backends.bench import BenchRobot
+from tlrl_embedded.runs.backends.boards import Driver, driver
 from tlrl_embedded.runs.backends.studio import Studio
-from tlrl_embedded.runs.bench import BenchRobot
-from tlrl_embedded.runs.boards import Driver, driver
-from tlrl_embedded.runs.user_devices import UserEye, UserRobot, open_user_eye, open_user_robot
+from tlrl_embedded.runs.user.devices import UserEye, UserRobot, open_user_eye, open_user_robot
 
 if TYPE_CHECKING:
     from tlrl_embedded.vision.camera_eye import CameraEye

@@ -11,9 +11,9 @@ from tlrl_embedded.control.serial_robot import SerialRobot
 from tlrl_embedded.model.choices import Where
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends.base import Backend, Rig
+from tlrl_embedded.runs.backends.boards import emulator
 from tlrl_embedded.runs.backends.studio import Studio
-from tlrl_embedded.runs.boards import emulator
-from tlrl_embedded.runs.wiring import Wiring
+from tlrl_embedded.runs.backends.wiring import Wiring
 from tlrl_embedded.sim.scene import Scene
 
 

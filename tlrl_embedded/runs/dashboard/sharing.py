@@ -15,7 +15,7 @@ from tlrl_embedded.runs.backends import Backend, Rig
 from tlrl_embedded.runs.dashboard.controls import Controls
 from tlrl_embedded.runs.dashboard.guard import GuardedBackend, GuardedRobot, OverruledError
 from tlrl_embedded.runs.dashboard.pupil import Pupil
-from tlrl_embedded.runs.robot_environment import RobotEnvironment, WitnessedEpisode
+from tlrl_embedded.runs.environments.robot import RobotEnvironment, WitnessedEpisode
 from tlrl_embedded.tasks.task import Task
 
 HANDBACK_SECONDS = 1.0

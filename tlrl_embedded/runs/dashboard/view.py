@@ -17,9 +17,9 @@ from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.curve import recent_window
 from tlrl_embedded.runs.dashboard.controls import Controls
 from tlrl_embedded.runs.dashboard.sharing import SharedEnvironment
+from tlrl_embedded.runs.pictures.curve import recent_window
 from tlrl_embedded.runs.witness import Decision, Tick, Witness
 
 FRAME_WIDTH, JPEG_QUALITY = 480, 70

@@ -23,6 +23,7 @@ from pydantic import ValidationError
 
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.explain.rule_policy import load_policy
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.recording.messages import (
     FORMAT,
@@ -37,7 +38,6 @@ from tlrl_embedded.runs.recording.messages import (
     Message,
     TickMessage,
 )
-from tlrl_embedded.runs.rule_policy import load_policy
 
 MAX_CHUNK_BYTES, MAX_COMPRESSION = 2 * MAX_MESSAGE_BYTES, 5000
 MAX_TEXT_BYTES = 2**18

@@ -17,6 +17,7 @@ from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.choices import REAL_MOTORS, RECORDING_MB
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.explain.rule_policy import holds_rules
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.recording.budget import MB, Budget
 from tlrl_embedded.runs.recording.messages import (
@@ -29,7 +30,6 @@ from tlrl_embedded.runs.recording.messages import (
 )
 from tlrl_embedded.runs.recording.scribe import Ending, Entry, OutOfRoomError, Scribe
 from tlrl_embedded.runs.recording.writer import ENDING, Attachment, RecordingWriter
-from tlrl_embedded.runs.rule_policy import holds_rules
 from tlrl_embedded.runs.witness import Decision, Tick, Witness
 
 MAX_WAITING, MAX_WAITING_FRAME_BYTES = 10_000, 32 * 2**20

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Sighting
 from tlrl_embedded.runs.catalogue import open_environment
+from tlrl_embedded.runs.environments.robot import RobotEnvironment
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.recording.deciders import Decider, decider_for
 from tlrl_embedded.runs.recording.messages import DecisionMessage, ImageMessage, TickMessage
 from tlrl_embedded.runs.recording.reader import Recording
-from tlrl_embedded.runs.robot_environment import RobotEnvironment
 from tlrl_embedded.runs.starting import configure
 from tlrl_embedded.tasks.task import Task
 from tlrl_embedded.vision.detector import Box, Detector

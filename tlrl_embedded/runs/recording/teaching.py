@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import NamedTuple, cast
 
 from tlrl_embedded.learning.learner import Learner
-from tlrl_embedded.runs.checkpoints import Checkpoints
-from tlrl_embedded.runs.folder import RunFolder
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.recording.deciders import teach_move
 from tlrl_embedded.runs.recording.messages import DecisionMessage
 from tlrl_embedded.runs.recording.reader import Recording
+from tlrl_embedded.runs.saving.checkpoints import Checkpoints
+from tlrl_embedded.runs.saving.folder import RunFolder
 from tlrl_embedded.runs.task_names import same_task
 
 PASSES = 10

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from tlrl_embedded.runs.pictures import new_figure, save_figure
+from tlrl_embedded.runs.pictures.figures import new_figure, save_figure
 from tlrl_embedded.runs.reproduce.pursuit_scores import Scores, by_seed
 
 BLOCKS, FIRST_BLOCK = 28, 20

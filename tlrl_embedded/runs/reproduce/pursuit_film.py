@@ -8,10 +8,10 @@ from numpy.typing import NDArray
 
 from tlrl_embedded.learning.team import Team
 from tlrl_embedded.model.pursuit import PursuitSettings
+from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
 from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
-from tlrl_embedded.runs.gif import save_gif
-from tlrl_embedded.runs.pursuit import PursuitEnvironment
-from tlrl_embedded.runs.pursuit_picture import draw_grid
+from tlrl_embedded.runs.pictures.gif import save_gif
+from tlrl_embedded.runs.pictures.pursuit import draw_grid
 
 CANDIDATES = 21
 MAX_FRAMES, HELD_FRAMES, FRAME_SECONDS = 80, 6, 0.3

@@ -14,9 +14,9 @@ from tlrl_embedded.learning.attention import Attention, map_attention
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
+from tlrl_embedded.runs.environments.pursuit_teams import new_team, train_teacher
 from tlrl_embedded.runs.interrupts import children_deaf_to_ctrl_c, exit_with_parent
-from tlrl_embedded.runs.pursuit import PursuitEnvironment
-from tlrl_embedded.runs.pursuit_teams import new_team, train_teacher
 from tlrl_embedded.runs.reproduce.pursuit_film import Film, typical_trial
 from tlrl_embedded.runs.starting import start_anew
 from tlrl_embedded.runs.training import TRAINING_STREAM

@@ -11,9 +11,9 @@ from tlrl_embedded.model.noise import Noise
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading, Sighting
 from tlrl_embedded.runs.backends import Backend, Rig, open_hardware
-from tlrl_embedded.runs.caretaker import Caretaker
 from tlrl_embedded.runs.conditions import Conditions
-from tlrl_embedded.runs.robot_environment import RobotEnvironment
+from tlrl_embedded.runs.environments.robot import RobotEnvironment
+from tlrl_embedded.runs.unattended.caretaker import Caretaker
 from tlrl_embedded.tasks.follower import Follower
 from tlrl_embedded.tasks.manoeuvres import Manoeuvre
 from tlrl_embedded.tasks.task import Task

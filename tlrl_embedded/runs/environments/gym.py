@@ -13,9 +13,9 @@ from gymnasium.wrappers import TimeLimit
 
 from tlrl_embedded.learning.episodes import Environment, Observation, Outcome
 from tlrl_embedded.learning.learner import MAX_ACTIONS
-from tlrl_embedded.runs.gym_settings import GymSettings
-from tlrl_embedded.runs.gym_spaces import axes_of, layers_of
-from tlrl_embedded.runs.user_code import blaming, make_importable
+from tlrl_embedded.runs.environments.gym_settings import GymSettings
+from tlrl_embedded.runs.environments.gym_spaces import axes_of, layers_of
+from tlrl_embedded.runs.user.code import blaming, make_importable
 
 DEFAULT_MAX_STEPS = 1000
 

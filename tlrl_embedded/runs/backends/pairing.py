@@ -12,11 +12,11 @@ from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Sighting
 from tlrl_embedded.runs.backends import Rig, VirtualBackend
-from tlrl_embedded.runs.boards import emulator
+from tlrl_embedded.runs.backends.boards import emulator
+from tlrl_embedded.runs.backends.wiring import Wiring
 from tlrl_embedded.runs.conditions import Conditions
-from tlrl_embedded.runs.following import Following
+from tlrl_embedded.runs.unattended.following import Following
 from tlrl_embedded.runs.watcher import Watcher
-from tlrl_embedded.runs.wiring import Wiring
 from tlrl_embedded.sim.guidance import GuidanceScene
 from tlrl_embedded.sim.renderer import Renderer
 from tlrl_embedded.sim.world import World

@@ -12,7 +12,7 @@ from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends import Backend, Rig
-from tlrl_embedded.runs.caretaker import Caretaker, Chore
+from tlrl_embedded.runs.unattended.caretaker import Caretaker, Chore
 from tlrl_embedded.runs.witness import Decision, Witness
 from tlrl_embedded.tasks.task import Task
 

@@ -14,8 +14,8 @@ from tlrl_embedded.learning.team import Team
 from tlrl_embedded.rules.document import Document
 from tlrl_embedded.rules.rule_list import RuleList
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.explain.pursuit_rules import walking_by
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.pursuit_rules import walking_by
 
 # The command line alone says where and for how long rules run.
 _NOT_STORED = {"task", "method", "on", "episodes", "seed", "seeds"}

@@ -10,7 +10,7 @@ import numpy as np
 from tlrl_embedded.learning.checks import real, several
 from tlrl_embedded.learning.learner import MAX_ACTIONS, Learner
 from tlrl_embedded.model.values import Command
-from tlrl_embedded.runs.user_code import load_class, place_of
+from tlrl_embedded.runs.user.code import load_class, place_of
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.tasks.manoeuvres import Manoeuvre
 from tlrl_embedded.tasks.primitives import PRIMITIVES

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tlrl_embedded.runs.pictures import new_figure, save_figure
+from tlrl_embedded.runs.pictures.figures import new_figure, save_figure
 
 MAX_POINTS = 1000
 

@@ -15,9 +15,9 @@ from tlrl_embedded import __version__
 from tlrl_embedded.learning.archive import Archive, write_archive
 from tlrl_embedded.model.files import remove_drafts, sync_folder, write_atomically
 from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.episode_table import episode_table
-from tlrl_embedded.runs.permit import Permit
 from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.saving.episode_table import episode_table
+from tlrl_embedded.runs.unattended.permit import Permit
 
 Snapshot = Mapping[int, Archive]
 """Each seed's policy at one moment, the first seed's first."""

@@ -5,8 +5,8 @@ import numpy as np
 from firmware_bridge.emulators.faults import Faults, FaultyLink
 from tlrl_embedded.model.choices import Where
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.boards import emulator
-from tlrl_embedded.runs.wiring import Wiring
+from tlrl_embedded.runs.backends.boards import emulator
+from tlrl_embedded.runs.backends.wiring import Wiring
 from tlrl_embedded.sim.guidance import GuidanceScene
 
 

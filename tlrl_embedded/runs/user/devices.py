@@ -12,7 +12,7 @@ from tlrl_embedded.model.limits import Limits
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.protocols import Clock, Eye, Robot
 from tlrl_embedded.model.values import Command, Detection, Reading, Sighting
-from tlrl_embedded.runs.user_code import load_class, place_of
+from tlrl_embedded.runs.user.code import load_class, place_of
 
 
 class UserEye:

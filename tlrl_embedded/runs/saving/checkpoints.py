@@ -9,9 +9,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from typing import Self
 
-from tlrl_embedded.runs.folder import RunFolder, Snapshot
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.scribe import Scribe
+from tlrl_embedded.runs.saving.folder import RunFolder, Snapshot
+from tlrl_embedded.runs.saving.scribe import Scribe
 
 # A robot keeps to the longer interval, which spares its SD card.
 SHORTEST_SECONDS, LONGEST_SECONDS = 2.0, 10.0

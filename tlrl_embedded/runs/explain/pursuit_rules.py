@@ -10,8 +10,8 @@ from tlrl_embedded.model.pursuit import MOVES
 from tlrl_embedded.rules.covering import learn_rules
 from tlrl_embedded.rules.rule_list import RuleList
 from tlrl_embedded.runs.batches import play_in_batches
-from tlrl_embedded.runs.distilling import FITTING_STREAM
 from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
+from tlrl_embedded.runs.explain.distilling import FITTING_STREAM
 
 AXIS_NAMES, UNIT = ("dx", "dy"), "cells"
 CHOOSING_STREAM = 3

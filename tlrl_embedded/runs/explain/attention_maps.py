@@ -14,7 +14,7 @@ from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
 from tlrl_embedded.learning.attention import Attention, Side
-from tlrl_embedded.runs.pictures import new_figure, save_figure
+from tlrl_embedded.runs.pictures.figures import new_figure, save_figure
 
 UNDECIDED = "0.82"
 MAX_NAMED_ACTIONS = 18

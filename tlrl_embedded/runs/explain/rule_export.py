@@ -10,11 +10,11 @@ from tlrl_embedded.rules.c_header import as_c_header
 from tlrl_embedded.rules.rule_list import RuleList
 from tlrl_embedded.rules.wording import as_text
 from tlrl_embedded.runs.catalogue import open_environment
-from tlrl_embedded.runs.distilling import Distiller
 from tlrl_embedded.runs.evaluation import configure_run, evaluate
+from tlrl_embedded.runs.explain.distilling import Distiller
+from tlrl_embedded.runs.explain.pursuit_rules import distil_walking, walking_agreement, walking_by
+from tlrl_embedded.runs.explain.rule_policy import RulePolicy
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.pursuit_rules import distil_walking, walking_agreement, walking_by
-from tlrl_embedded.runs.rule_policy import RulePolicy
 from tlrl_embedded.runs.watcher import Watcher
 
 RUNS_A_ROUND = 3  # enough episodes to tell success rates a few points apart

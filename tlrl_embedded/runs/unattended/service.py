@@ -9,7 +9,7 @@ from string import Template
 
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.folder import RunFolder
+from tlrl_embedded.runs.saving.folder import RunFolder
 
 # At boot the board and the camera may appear after the unit has started.
 SETTLE_SECONDS = 15

@@ -11,7 +11,7 @@ from PIL import Image, ImageDraw, ImageFont
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Sighting
-from tlrl_embedded.runs.gif import save_gif
+from tlrl_embedded.runs.pictures.gif import save_gif
 from tlrl_embedded.sim.world import World
 
 SIDE, CAPTION = 300, 28

@@ -9,7 +9,7 @@ from tlrl_embedded.learning.team import Team
 from tlrl_embedded.learning.team_layers import NO_MOVE
 from tlrl_embedded.rules import C45, RuleSet
 from tlrl_embedded.runs.batches import play_in_batches
-from tlrl_embedded.runs.pursuit import PursuitEnvironment
+from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
 
 TEACHER_STREAM = 0  # that of training: as in the paper, the teacher is the hmrl team of the same seed
 TEACHING_TRIALS = 1000  # the teacher's last, whose moves are the examples

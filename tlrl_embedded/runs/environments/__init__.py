@@ -1,0 +1,1 @@
+"""Each kind of task as an Environment."""

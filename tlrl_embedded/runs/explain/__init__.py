@@ -1,0 +1,1 @@
+"""What a policy has learned, as attention maps or as rules."""

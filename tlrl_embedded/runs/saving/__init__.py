@@ -1,0 +1,1 @@
+"""A run's folder, and keeping it up to date."""

@@ -1,0 +1,1 @@
+"""Running with nobody near."""
