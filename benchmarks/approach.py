@@ -23,7 +23,7 @@ from tlrl_embedded.model.values import Command
 from tlrl_embedded.runs.backends import open_backend
 from tlrl_embedded.runs.conditions import USUAL
 from tlrl_embedded.runs.environments.robot import RobotEnvironment
-from tlrl_embedded.runs.explain.attention_maps import draw_explanation
+from tlrl_embedded.runs.pictures.attention_maps import draw_explanation
 from tlrl_embedded.runs.predictor_training import train_predictor
 from tlrl_embedded.runs.time_to_90 import time_to_90
 from tlrl_embedded.sim.approach import ApproachScene, in_a_room

@@ -13,10 +13,10 @@ import numpy as np
 
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.explain.rule_export import distil
+from tlrl_embedded.runs.explain.as_rules import distil
+from tlrl_embedded.runs.reporter import Reporter
 from tlrl_embedded.runs.starting import start_anew
 from tlrl_embedded.runs.training import advance
-from tlrl_embedded.runs.watcher import Watcher
 
 MOST_RULES, FIRST_SEED = 20, 10
 
@@ -39,7 +39,7 @@ with tempfile.TemporaryDirectory() as scratch:
             advance(policy, environment, seconds=math.inf)
         policy.save(path)
         started = time.process_time()
-        distilled, report = distil(path, MOST_RULES, {"seed": seed, "episodes": episodes}, Watcher())
+        distilled, report = distil(path, MOST_RULES, {"seed": seed, "episodes": episodes}, Reporter())
         seconds = time.process_time() - started
         rows.append(
             (len(distilled.rules), report.agreement, report.success_rate, report.policy_success_rate, seconds)

@@ -18,7 +18,8 @@ import numpy as np
 from tlrl_embedded.runs import starting, training
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.environments.robot import RobotEnvironment, RobotEpisode
+from tlrl_embedded.runs.environments.robot import RobotEnvironment
+from tlrl_embedded.runs.environments.robot_episodes import RobotEpisode
 from tlrl_embedded.runs.saving.folder import RunFolder
 
 parser = argparse.ArgumentParser(description=__doc__)

@@ -13,7 +13,7 @@ from firmware_bridge.emulators.server import Server
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.rules.rule_list import RuleList
 from tlrl_embedded.runs.backends.emulation import emulation
-from tlrl_embedded.runs.explain.rule_export import save
+from tlrl_embedded.runs.explain.as_rules import save
 from tlrl_embedded.runs.explain.rule_policy import RulePolicy
 from tlrl_embedded.runs.policy import Policy
 

@@ -15,7 +15,7 @@ from benchmarks.power_cut import ROBOT, moves, rewards, robot_in
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.saving import checkpoints
 from tlrl_embedded.runs.saving.folder import RunFolder
-from tlrl_embedded.runs.saving.scribe import Scribe
+from tlrl_embedded.runs.saving.writer_process import WriterProcess
 
 TRAIN = "train capture --method two-layer --out run"
 HERE = Path()
@@ -119,9 +119,9 @@ def fail(number):
 
 def trouble_the_scribe(monkeypatch, trouble):
     """Calls `trouble` with the id of the process that writes a robot's checkpoints, as it starts."""
-    start = Scribe.__init__
+    start = WriterProcess.__init__
     monkeypatch.setattr(
-        Scribe, "__init__", lambda self, *given: (start(self, *given), trouble(self._process.pid))[0]
+        WriterProcess, "__init__", lambda self, *given: (start(self, *given), trouble(self._process.pid))[0]
     )
 
 

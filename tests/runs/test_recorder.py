@@ -21,7 +21,7 @@ from tlrl_embedded.runs.config import Config, Tuning
 from tlrl_embedded.runs.dashboard import guard
 from tlrl_embedded.runs.dashboard.controls import Controls
 from tlrl_embedded.runs.dashboard.sharing import SharedEnvironment
-from tlrl_embedded.runs.recording import budget, recorder, scribe, writer
+from tlrl_embedded.runs.recording import budget, encoder, recorder, writer
 from tlrl_embedded.runs.recording.messages import DecisionMessage, ImageMessage, TickMessage
 from tlrl_embedded.runs.recording.reader import Recording
 from tlrl_embedded.runs.recording.recorder import Recorder
@@ -114,7 +114,7 @@ def test_room_is_left_for_checkpoints(start, tmp_path, monkeypatch):
 @pytest.fixture
 def whole(start, monkeypatch):
     """The bytes of a recording with a chunk for each of its ten ticks."""
-    monkeypatch.setattr(scribe, "SYNC_SECONDS", 0)
+    monkeypatch.setattr(encoder, "SYNC_SECONDS", 0)
     with start() as witness:
         for number in range(10):
             witness.ticked(tick(number))
@@ -212,8 +212,8 @@ def test_a_persons_driving_replays_and_teaches(tmp_path, monkeypatch, by_hand):
 
 
 def test_decisions_after_a_gap_are_not_judged(tmp_path, monkeypatch):
-    write = scribe.Scribe.write
-    monkeypatch.setattr(scribe.Scribe, "write", lambda self, e: e[:2] == (1, 20) or write(self, e))
+    write = encoder.Encoder.write
+    monkeypatch.setattr(encoder.Encoder, "write", lambda self, e: e[:2] == (1, 20) or write(self, e))
     [policy] = start_anew(Config(task="guidance", episodes=2, tuning=Tuning(time_limit=3)))
     with (
         Recorder(tmp_path, policy) as witness,

@@ -53,7 +53,7 @@ def explain(
     tlrl explain runs/desk/policy.npz --rules
     tlrl explain runs/desk/policy-rules.json --rules --overwrite
     """
-    from tlrl_embedded.runs.explain.rule_export import exports_of
+    from tlrl_embedded.runs.explain.as_rules import exports_of
     from tlrl_embedded.runs.explain.rule_policy import holds_rules
 
     if holds_rules(policy):
@@ -74,9 +74,9 @@ def explain(
 
 
 def _draw(policy: Path, x: str | None, y: str | None, layer: int, picture: Path) -> None:
-    from tlrl_embedded.runs.explain import explaining
+    from tlrl_embedded.runs.explain import attention
 
-    attention = explaining.explain(policy, x, y, layer - 1, picture)
+    attention = attention.explain(policy, x, y, layer - 1, picture)
     shown = " and ".join(side.axis.name for side in (attention.x, attention.y) if side)
     click.echo(f"Saved {picture}, over {shown}")
 
@@ -84,11 +84,11 @@ def _draw(policy: Path, x: str | None, y: str | None, layer: int, picture: Path)
 def _distil(policy: Path, max_rules: int, given: Mapping[str, Any], as_json: bool, target: Path) -> None:
     from tlrl_embedded.cli.progress import ProgressBar
     from tlrl_embedded.rules.wording import as_text
-    from tlrl_embedded.runs.explain import rule_export
+    from tlrl_embedded.runs.explain import as_rules
 
     with ProgressBar("Finding rules") as bar:
-        distilled, report = rule_export.distil(policy, max_rules, given, bar)
-    rule_export.save(distilled, target)
+        distilled, report = as_rules.distil(policy, max_rules, given, bar)
+    as_rules.save(distilled, target)
     if as_json:
         click.echo(json.dumps({"rules": len(distilled.rules), **report._asdict()}))
         return
@@ -106,7 +106,7 @@ def _distil(policy: Path, max_rules: int, given: Mapping[str, Any], as_json: boo
 
 def _export(source: Path, target: Path) -> None:
     from tlrl_embedded.rules.wording import as_text
-    from tlrl_embedded.runs.explain.rule_export import export, exports_of
+    from tlrl_embedded.runs.explain.as_rules import export, exports_of
     from tlrl_embedded.runs.explain.rule_policy import RulePolicy
 
     rules = RulePolicy.read(source).rules

@@ -139,7 +139,7 @@ def train(
             f"Training {config.method} on {config.on}", config, rearm, wheels_up, faults, unattended
         ) as conditions,
         shown(
-            conditions._replace(paused=folder.permit.pause),
+            conditions._replace(paused=folder.boot_permit.pause),
             config,
             site,
             "Learning",

@@ -11,10 +11,10 @@ from rich.table import Column
 
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.runs.health import describe
-from tlrl_embedded.runs.watcher import Watcher
+from tlrl_embedded.runs.reporter import Reporter
 
 
-class ProgressBar(Watcher):
+class ProgressBar(Reporter):
     def __init__(self, title: str) -> None:
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),

@@ -32,6 +32,6 @@ def recorded(
     from tlrl_embedded.runs.recording.recorder import Recorder
 
     with Recorder(
-        folder / "recordings", policy, megabytes or RECORDING_MB, conditions.watcher.notice
+        folder / "recordings", policy, megabytes or RECORDING_MB, conditions.reporter.notice
     ) as recorder:
         yield conditions._replace(witnesses=(*conditions.witnesses, recorder))

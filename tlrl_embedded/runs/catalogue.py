@@ -85,12 +85,12 @@ def _open_robot_task(
         blaming(*map(file_of, [config.task, *profile.own_classes.values()])),
         opened as backend,
     ):
-        time_limit, recovering = config.tuning.time_limit, conditions.watcher.recovering
+        time_limit, recovering = config.tuning.time_limit, conditions.reporter.recovering
         environment = (conditions.environment or RobotEnvironment)(
             task, backend, profile, predictor, time_limit, conditions.rearm, recovering, conditions.witnesses
         )
         if conditions.unattended:
-            environment.caretaker = Caretaker(task, profile, predictor, conditions.watcher.notice)
+            environment.caretaker = Caretaker(task, profile, predictor, conditions.reporter.notice)
         for witness in conditions.witnesses:
             witness.run_started(config, predictor, environment)
         yield environment

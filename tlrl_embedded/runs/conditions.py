@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from firmware_bridge.emulators.faults import Faults
 from tlrl_embedded.model.choices import EMULATED
 from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.watcher import Watcher
+from tlrl_embedded.runs.reporter import Reporter
 from tlrl_embedded.runs.witness import Witness
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Conditions(NamedTuple):
-    watcher: Watcher = Watcher()
+    reporter: Reporter = Reporter()
     rearm: bool = False
     """Whether the robot starts again by itself after a recoverable fault."""
     faults: Faults | None = None

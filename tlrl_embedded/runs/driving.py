@@ -17,4 +17,4 @@ def drive(config: Config, conditions: Conditions) -> None:
             for _ in play_in_batches(environment, agent, DRIVING_STREAM, config.seed, episodes):
                 pass
         finally:
-            conditions.watcher.report(environment.health())
+            conditions.reporter.report(environment.health())

@@ -52,9 +52,9 @@ def evaluate(policy: Policy, config: Config, conditions: Conditions = USUAL) -> 
         try:
             for rows in play_in_batches(environment, agent, EVALUATION_STREAM, config.seed, episodes):
                 done, totals = done + len(rows), totals + rows.sum(axis=0)
-                conditions.watcher.progress(done, config.episodes, totals[2] / done)
+                conditions.reporter.progress(done, config.episodes, totals[2] / done)
         finally:
             health = environment.health()
-            conditions.watcher.report(health)
+            conditions.reporter.report(health)
     steps, reward, success, _ = (totals / done).tolist()
     return Summary(done, success, steps, reward, health)

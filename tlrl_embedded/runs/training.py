@@ -25,7 +25,7 @@ REPORT_SECONDS, WORKER_SECONDS = 0.1, 1.0
 
 def train(policies: list[Policy], folder: RunFolder, conditions: Conditions, fresh: bool) -> None:
     """Bring each policy to its config's episodes. However it ends, what was learned is in the folder."""
-    config, watcher = policies[0].config, conditions.watcher
+    config, reporter = policies[0].config, conditions.reporter
     # Opening comes first, so that a missing port or camera costs no earlier run.
     with open_environment(config, policies[0].predictor, conditions) as environment:
         for policy in policies:
@@ -36,20 +36,20 @@ def train(policies: list[Policy], folder: RunFolder, conditions: Conditions, fre
             if isinstance(checkpoints, RobotCheckpoints):
                 environment.idle = checkpoints.while_driving
             try:
-                watcher.progress(*_progress(policies))
+                reporter.progress(*_progress(policies))
                 with closing(_rounds(policies, environment)) as rounds:
                     for _ in rounds:
-                        watcher.progress(*_progress(policies))
+                        reporter.progress(*_progress(policies))
                         checkpoints.between_episodes()
             finally:
                 with interrupt_postponed():
                     try:
-                        folder.permit.withdraw()
+                        folder.boot_permit.withdraw()
                     finally:
                         checkpoints.finish()
                     if len(policies) == 1 and (health := environment.health()):
                         folder.save_health(health)
-                        watcher.report(health)
+                        reporter.report(health)
                 draw_curve(
                     {config.method: [policy.history for policy in policies]}, config.task, folder.curve
                 )

@@ -8,8 +8,8 @@ from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends.base import Backend, Rig
 from tlrl_embedded.runs.backends.continuous import ContinuousBackend
 from tlrl_embedded.runs.backends.real import BenchBackend, open_hardware, open_real_eye, open_real_robot
+from tlrl_embedded.runs.backends.rendered_scenes import RenderedScenes
 from tlrl_embedded.runs.backends.simulated import SimBackend, TwinBackend
-from tlrl_embedded.runs.backends.studio import Studio
 from tlrl_embedded.runs.backends.virtual import VirtualBackend
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.sim.scene import Scene
@@ -40,8 +40,8 @@ def open_backend(
             yield ContinuousBackend(backend) if unattended else backend
     elif on == "bench":
         with open_real_robot(profile) as robot:
-            yield BenchBackend(robot, Studio(profile, scene, truth=profile), continuous=unattended)
+            yield BenchBackend(robot, RenderedScenes(profile, scene, truth=profile), continuous=unattended)
     else:
         asks = not (unattended or conditions.by_hand)
-        with open_hardware(profile, conditions.watcher.get_ready if asks else None) as hardware:
+        with open_hardware(profile, conditions.reporter.get_ready if asks else None) as hardware:
             yield hardware

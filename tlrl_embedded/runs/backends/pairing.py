@@ -15,8 +15,8 @@ from tlrl_embedded.runs.backends import Rig, VirtualBackend
 from tlrl_embedded.runs.backends.boards import emulator
 from tlrl_embedded.runs.backends.wiring import Wiring
 from tlrl_embedded.runs.conditions import Conditions
+from tlrl_embedded.runs.reporter import Reporter
 from tlrl_embedded.runs.unattended.following import Following
-from tlrl_embedded.runs.watcher import Watcher
 from tlrl_embedded.sim.guidance import GuidanceScene
 from tlrl_embedded.sim.renderer import Renderer
 from tlrl_embedded.sim.world import World
@@ -29,7 +29,7 @@ class PairedBackend(VirtualBackend):
     def __init__(self, profile: Profile, kind: Where, conditions: Conditions) -> None:
         super().__init__(profile, _UnsteeredScene, kind, conditions.faults)
         # While the guide's link is being mended the follower gets no ticks, and its board times out.
-        self._follower_conditions = Conditions(_FollowerWatcher(conditions.watcher), conditions.rearm)
+        self._follower_conditions = Conditions(_FollowerReporter(conditions.reporter), conditions.rearm)
         self._rig: Rig | None = None
 
     def rig(self, random: np.random.Generator) -> AbstractContextManager[Rig]:
@@ -85,9 +85,9 @@ class _FollowerEye:
         return self._detector.detect(frame, self._origin + exposed)
 
 
-class _FollowerWatcher(Watcher):
-    def __init__(self, watcher: Watcher) -> None:
-        self._watcher = watcher
+class _FollowerReporter(Reporter):
+    def __init__(self, reporter: Reporter) -> None:
+        self._reporter = reporter
 
     def notice(self, message: str) -> None:
-        self._watcher.notice(f"The follower: {message}")
+        self._reporter.notice(f"The follower: {message}")

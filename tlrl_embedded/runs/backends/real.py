@@ -14,7 +14,7 @@ from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends.base import Backend, Rig
 from tlrl_embedded.runs.backends.bench import BenchRobot
 from tlrl_embedded.runs.backends.boards import Driver, driver
-from tlrl_embedded.runs.backends.studio import Studio
+from tlrl_embedded.runs.backends.rendered_scenes import RenderedScenes
 from tlrl_embedded.runs.user.devices import UserEye, UserRobot, open_user_eye, open_user_robot
 
 if TYPE_CHECKING:
@@ -37,9 +37,9 @@ class RealBackend(Backend):
 
 
 class BenchBackend(RealBackend):
-    def __init__(self, robot: Driver | UserRobot, studio: Studio, continuous: bool = False) -> None:
+    def __init__(self, robot: Driver | UserRobot, scenes: RenderedScenes, continuous: bool = False) -> None:
         super().__init__(robot)
-        self._studio = studio
+        self._scenes = scenes
         self._continuous = continuous
         self._rig: Rig | None = None
 
@@ -47,9 +47,9 @@ class BenchBackend(RealBackend):
     def rig(self, random: np.random.Generator) -> Iterator[Rig]:
         with self._clock.ticking():
             if self._rig is None or not self._continuous:
-                scene = self._studio.scene(random)
+                scene = self._scenes.scene(random)
                 robot = BenchRobot(self._robot, scene, self._clock)
-                eye = self._studio.eye(scene, robot.origin)
+                eye = self._scenes.eye(scene, robot.origin)
                 self._rig = Rig(robot, eye, self._clock, scene, self._latencies)
             yield self._rig
 

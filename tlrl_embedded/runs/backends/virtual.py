@@ -12,7 +12,7 @@ from tlrl_embedded.model.choices import Where
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends.base import Backend, Rig
 from tlrl_embedded.runs.backends.boards import emulator
-from tlrl_embedded.runs.backends.studio import Studio
+from tlrl_embedded.runs.backends.rendered_scenes import RenderedScenes
 from tlrl_embedded.runs.backends.wiring import Wiring
 from tlrl_embedded.sim.scene import Scene
 
@@ -37,7 +37,7 @@ class VirtualBackend(Backend):
     ) -> None:
         self._profile, self._kind, self._faults = profile, kind, faults
         self._truth = truth or profile
-        self._studio = Studio(profile, scene, self._truth, tint)
+        self._scenes = RenderedScenes(profile, scene, self._truth, tint)
         self._latencies = Latencies(in_real_time=False)
         self._powered = ExitStack()
 
@@ -49,12 +49,12 @@ class VirtualBackend(Backend):
         self._powered.close()
 
     def rig(self, random: np.random.Generator) -> AbstractContextManager[Rig]:
-        scene = self._studio.scene(random)
+        scene = self._scenes.scene(random)
         if self._faults:
             self._wiring.carry_to(scene)
         else:
             self._switch_on(scene)
-        eye = self._studio.eye(scene, origin=self._wiring.origin)
+        eye = self._scenes.eye(scene, origin=self._wiring.origin)
         return nullcontext(Rig(self._robot, eye, self._wiring, scene, self._latencies))
 
     def health(self) -> dict[str, Any]:

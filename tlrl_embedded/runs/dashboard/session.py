@@ -9,7 +9,7 @@ from tempfile import NamedTemporaryFile
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.dashboard.controls import Controls
-from tlrl_embedded.runs.dashboard.relay import serving
+from tlrl_embedded.runs.dashboard.server_process import serving
 from tlrl_embedded.runs.dashboard.sharing import SharedEnvironment
 from tlrl_embedded.runs.dashboard.site import Site
 from tlrl_embedded.runs.dashboard.view import View
@@ -32,7 +32,7 @@ def with_dashboard(
     controls = Controls()
     controls.paused = conditions.paused
     view = View(f"{doing} {config.task} on {config.on}", controls, successes)
-    with serving(site.port, site.lan, controls, view.make) as link, _given(link, conditions.watcher.notice):
+    with serving(site.port, site.lan, controls, view.make) as link, _given(link, conditions.reporter.notice):
         yield conditions._replace(
             witnesses=(*conditions.witnesses, view),
             environment=partial(SharedEnvironment, controls, by_hand),

@@ -14,8 +14,9 @@ from tlrl_embedded.model.values import Command
 from tlrl_embedded.runs.backends import Backend, Rig
 from tlrl_embedded.runs.dashboard.controls import Controls
 from tlrl_embedded.runs.dashboard.guard import GuardedBackend, GuardedRobot, OverruledError
-from tlrl_embedded.runs.dashboard.pupil import Pupil
-from tlrl_embedded.runs.environments.robot import RobotEnvironment, WitnessedEpisode
+from tlrl_embedded.runs.dashboard.shared_agent import SharedAgent
+from tlrl_embedded.runs.environments.robot import RobotEnvironment
+from tlrl_embedded.runs.environments.robot_episodes import WitnessedEpisode
 from tlrl_embedded.tasks.task import Task
 
 HANDBACK_SECONDS = 1.0
@@ -42,9 +43,9 @@ class SharedEnvironment(RobotEnvironment):
     def play(self, agent: Agent, random: np.random.Generator) -> Result:
         if isinstance(agent, RandomAgent):
             agent.random = random
-        self._pupil = Pupil(agent)
+        self._shared_agent = SharedAgent(agent)
         try:
-            return super().play(self._pupil, random)
+            return super().play(self._shared_agent, random)
         finally:
             self.status = "between"
 
@@ -57,8 +58,8 @@ class SharedEnvironment(RobotEnvironment):
         loop.rest()
 
     def _new_episode(self, task: Task, rig: Rig, loop: ControlLoop) -> "SharedEpisode":
-        episode = SharedEpisode(self, self._pupil, task, rig, loop)
-        episode.witnesses, episode.agent = self._witnesses, self._pupil.agent
+        episode = SharedEpisode(self, self._shared_agent, task, rig, loop)
+        episode.witnesses, episode.agent = self._witnesses, self._shared_agent.agent
         return episode
 
     def _tick_chore(self, loop: ControlLoop) -> None:
@@ -74,11 +75,20 @@ class SharedEpisode(WitnessedEpisode):
     """A step is a whole primitive, whoever chose it. One that is cut short counts for nothing."""
 
     def __init__(
-        self, environment: SharedEnvironment, pupil: Pupil, task: Task, rig: Rig, loop: ControlLoop
+        self,
+        environment: SharedEnvironment,
+        shared_agent: SharedAgent,
+        task: Task,
+        rig: Rig,
+        loop: ControlLoop,
     ) -> None:
         super().__init__(task, rig, loop, environment.time_limit)
         assert isinstance(rig.robot, GuardedRobot)
-        self._environment, self._controls, self._pupil = environment, environment.controls, pupil
+        self._environment, self._controls, self._shared_agent = (
+            environment,
+            environment.controls,
+            shared_agent,
+        )
         self._robot = rig.robot
         self._robot.heeds_keys = True
         self._ended_at_rest = False
@@ -92,7 +102,7 @@ class SharedEpisode(WitnessedEpisode):
             try:
                 return super().step(self._choose(action), meanwhile)
             except OverruledError:
-                self._pupil.abandon()
+                self._shared_agent.abandon()
             self._rest()
             _, self._ended_at_rest = self.task.judge()
             super().start()
@@ -100,7 +110,7 @@ class SharedEpisode(WitnessedEpisode):
             if self._ended_at_rest:
                 self._tell(None, terminated=False)
                 return self._observation, 0.0, False, True
-            action = self._pupil.start(self._observation)
+            action = self._shared_agent.start(self._observation)
 
     def succeeded(self) -> bool:
         return not self._ended_at_rest and super().succeeded()
@@ -114,7 +124,7 @@ class SharedEpisode(WitnessedEpisode):
         self._environment.status = "policy" if key is None else "person"
         if key is None:
             return agents_action
-        self._pupil.overrule(self._observation, key)
+        self._shared_agent.overrule(self._observation, key)
         return key
 
     def _rest(self) -> None:

@@ -12,7 +12,7 @@ from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.rules.covering import LEAST_GAIN, learn_rules
 from tlrl_embedded.rules.rule_list import RuleList
 from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
-from tlrl_embedded.runs.watcher import Watcher
+from tlrl_embedded.runs.reporter import Reporter
 
 Choose = Callable[[Observation], int]
 
@@ -46,15 +46,15 @@ class Distiller:
         self._environment, self._choose, self._learner, self._seed = environment, choose, learner, seed
         self._random = np.random.default_rng([FITTING_STREAM, seed])
 
-    def distil(self, most_rules: int, episodes: int, watcher: Watcher) -> RuleList:
+    def distil(self, most_rules: int, episodes: int, reporter: Reporter) -> RuleList:
         """Each round plays `episodes` new ones. It goes on, in ever more detail, while the rules trail."""
         environment, total = self._environment, (MOST_ROUNDS + 1) * episodes
-        watcher.progress(0, total, None)
+        reporter.progress(0, total, None)
         trial = self._play(self._choose, FITTING_STREAM, range(episodes))
         enough, least_gain = trial.success_rate - SLACK, LEAST_GAIN
         states, merits, candidates = [], [], []
         for round_ in range(1, MOST_ROUNDS + 1):
-            watcher.progress(round_ * episodes, total, trial.success_rate)
+            reporter.progress(round_ * episodes, total, trial.success_rate)
             sample = self._sample(trial)
             states.append(sample.astype(np.float32))
             merits.append(self._merits(sample))
@@ -75,7 +75,7 @@ class Distiller:
                     break
                 least_gain /= 2
         played = (round_ + 1) * episodes
-        watcher.progress(played, played, success_rate)
+        reporter.progress(played, played, success_rate)
         return best
 
     def judge(self, rules: RuleList, episodes: int) -> Trial:

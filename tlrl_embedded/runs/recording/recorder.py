@@ -20,6 +20,7 @@ from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.explain.rule_policy import holds_rules
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.recording.budget import MB, Budget
+from tlrl_embedded.runs.recording.encoder import Encoder, Ending, Entry, OutOfRoomError
 from tlrl_embedded.runs.recording.messages import (
     MAX_POLICY_BYTES,
     About,
@@ -28,7 +29,6 @@ from tlrl_embedded.runs.recording.messages import (
     Message,
     TickMessage,
 )
-from tlrl_embedded.runs.recording.scribe import Ending, Entry, OutOfRoomError, Scribe
 from tlrl_embedded.runs.recording.writer import ENDING, Attachment, RecordingWriter
 from tlrl_embedded.runs.witness import Decision, Tick, Witness
 
@@ -56,7 +56,7 @@ class Recorder(Witness):
     ) -> None:
         self._folder, self._megabytes, self._tell = folder, megabytes, tell
         self._policy = policy
-        self._scribe: Scribe | None = None
+        self._encoder: Encoder | None = None
         self._thread = threading.Thread(target=self._write, name="recorder", daemon=True)
         self._waiting: deque[Entry] = deque()
         self._recording, self._closing = False, threading.Event()
@@ -79,12 +79,12 @@ class Recorder(Witness):
 
     @property
     def path(self) -> Path | None:
-        return self._scribe.writer.path if self._scribe else None
+        return self._encoder.writer.path if self._encoder else None
 
     @property
     def dropped(self) -> dict[str, int]:
         """What was witnessed and is not in the file. Exact once the recorder is closed."""
-        kept = self._scribe.kept if self._scribe else Counter()
+        kept = self._encoder.kept if self._encoder else Counter()
         return {name: self._seen[kind] - kept[kind] for name, kind in _COUNTED.items()}
 
     def run_started(self, config: Config, predictor: Predictor, environment: Environment) -> None:
@@ -135,7 +135,7 @@ class Recorder(Witness):
             self._tell(
                 f"The policy is over {MAX_POLICY_BYTES / MB:.0f} MB, so the recording has no copy of it"
             )
-        self._scribe = Scribe(RecordingWriter(self._folder, self._about, policy), budget, self._tell)
+        self._encoder = Encoder(RecordingWriter(self._folder, self._about, policy), budget, self._tell)
         self._recording = True
         self._thread.start()
 
@@ -157,32 +157,32 @@ class Recorder(Witness):
         self._serial += 1
 
     def _write(self) -> None:
-        assert self._scribe is not None
+        assert self._encoder is not None
         try:
             try:
-                self._drain(self._scribe)
+                self._drain(self._encoder)
             except OutOfRoomError as error:
                 self._tell(f"Recording has stopped: {error}")
-            self._scribe.writer.finish()
+            self._encoder.writer.finish()
         except Exception as error:
             self._tell(f"Recording has stopped: {error}")
             with suppress(OSError):
-                self._scribe.writer.abandon()
+                self._encoder.writer.abandon()
         finally:
             self._recording = False
             self._waiting.clear()
 
-    def _drain(self, scribe: Scribe) -> None:
+    def _drain(self, encoder: Encoder) -> None:
         while not self._closing.is_set() or self._waiting:
             if self._waiting:
                 entry = self._waiting.popleft()
-                scribe.write(entry)
+                encoder.write(entry)
                 self._frame_bytes_out += _frame_bytes(entry.event)
                 if self._real_time:
                     time.sleep(0)  # A waking control thread gets the interpreter now, not after a backlog.
             else:
                 self._closing.wait(POLL_SECONDS)
-            scribe.sync_if_due()
+            encoder.sync_if_due()
 
 
 def _frame_bytes(event: Tick | Decision | Ending) -> int:

@@ -10,10 +10,10 @@ from tlrl_embedded import __version__
 from tlrl_embedded.learning.team import Team
 from tlrl_embedded.model.files import write_atomically
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.reporter import Reporter
 from tlrl_embedded.runs.reproduce.experiments import EXPERIMENTS
 from tlrl_embedded.runs.reproduce.seeds import Trained, train_seeds
 from tlrl_embedded.runs.starting import configure, start_anew
-from tlrl_embedded.runs.watcher import Watcher
 
 MAX_TOTAL_EPISODES = 60_000_000  # 16 bytes each
 
@@ -53,17 +53,17 @@ def _resolved(config: Config) -> Config:
     return first.config.model_copy(update={"seeds": config.seeds})
 
 
-def reproduce(configs: Sequence[Config], folder: Path, watcher: Watcher) -> str:
+def reproduce(configs: Sequence[Config], folder: Path, reporter: Reporter) -> str:
     """Returns the tables as text. An earlier reproduction stays until this one has all its results."""
     folder.mkdir(parents=True, exist_ok=True)
     config, experiment = configs[0], EXPERIMENTS[configs[0].task]
     trained: dict[str, list[Trained]] = {each.method: [] for each in configs}
     total = len(configs) * config.seeds * config.episodes
-    watcher.progress(0, total, None)
+    reporter.progress(0, total, None)
     for results in train_seeds(configs):
         for method, result in results.items():
             trained[method].append(result)
-        watcher.progress(sum(map(len, trained.values())) * config.episodes, total, None)
+        reporter.progress(sum(map(len, trained.values())) * config.episodes, total, None)
     findings = experiment.findings(config, trained)
 
     for file in products(folder):

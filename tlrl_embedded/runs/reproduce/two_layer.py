@@ -9,7 +9,7 @@ from tlrl_embedded.learning.methods import new_learner
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.environments.capture import CaptureEnvironment
 from tlrl_embedded.runs.evaluation import evaluate
-from tlrl_embedded.runs.explain.attention_maps import draw_stages
+from tlrl_embedded.runs.pictures.attention_maps import draw_stages
 from tlrl_embedded.runs.pictures.curve import draw_curve
 from tlrl_embedded.runs.reproduce.findings import Findings
 from tlrl_embedded.runs.reproduce.seeds import Trained

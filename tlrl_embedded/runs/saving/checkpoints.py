@@ -11,7 +11,7 @@ from typing import Self
 
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.saving.folder import RunFolder, Snapshot
-from tlrl_embedded.runs.saving.scribe import Scribe
+from tlrl_embedded.runs.saving.writer_process import WriterProcess
 
 # A robot keeps to the longer interval, which spares its SD card.
 SHORTEST_SECONDS, LONGEST_SECONDS = 2.0, 10.0
@@ -31,7 +31,7 @@ class Checkpoints:
         self._folder = folder
         self._policies = policies
         self._interval = SHORTEST_SECONDS
-        self._writing: Future[None] | Scribe | None = None
+        self._writing: Future[None] | WriterProcess | None = None
         self._taken_at = self._saved_at = time.monotonic()
         self._held = ExitStack()
 
@@ -107,7 +107,7 @@ class RobotCheckpoints(Checkpoints):
 
     def __enter__(self) -> Self:
         super().__enter__()
-        self._scribe = self._held.enter_context(closing(Scribe(self._reserve)))
+        self._writer_process = self._held.enter_context(closing(WriterProcess(self._reserve)))
         self._all_saved = True
         return self
 
@@ -126,8 +126,10 @@ class RobotCheckpoints(Checkpoints):
         if self._is_due():
             snapshot = self._snapshot()
             [archive] = snapshot.values()
-            self._scribe.write(self._folder.policy, archive, self._folder.previous, _room_for(snapshot))
-            self._writing = self._scribe
+            self._writer_process.write(
+                self._folder.policy, archive, self._folder.previous, _room_for(snapshot)
+            )
+            self._writing = self._writer_process
         elif self._writing and time.monotonic() - self._taken_at > STALLED_SECONDS:
             message = f"the disk has saved nothing for {STALLED_SECONDS:g} s, so the robot has stopped"
             raise OSError(errno.ETIMEDOUT, message, str(self._folder.path))

@@ -17,7 +17,7 @@ from tlrl_embedded.model.files import remove_drafts, sync_folder, write_atomical
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.saving.episode_table import episode_table
-from tlrl_embedded.runs.unattended.permit import Permit
+from tlrl_embedded.runs.unattended.boot_permit import BootPermit
 
 Snapshot = Mapping[int, Archive]
 """Each seed's policy at one moment, the first seed's first."""
@@ -40,7 +40,7 @@ class RunFolder:
         self.policy = path / "policy.npz"
         self.previous = _beside(self.policy, _PREVIOUS)
         self.curve = path / "curve.png"
-        self.permit = Permit(path)
+        self.boot_permit = BootPermit(path)
         # While this exists, the other files are the remains of one run or the beginnings of another.
         self._starting = path / ".starting"
         self._lock: int | None = None

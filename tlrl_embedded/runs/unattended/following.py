@@ -27,11 +27,11 @@ class Following:
     def __init__(
         self, profile: Profile, backend: Backend, conditions: Conditions, random: np.random.Generator
     ) -> None:
-        task, watcher = _task_of(Follower(profile, Noise(random))), conditions.watcher
+        task, reporter = _task_of(Follower(profile, Noise(random))), conditions.reporter
         self._random = random
-        self._caretaker = Caretaker(task, profile, NO_PREDICTOR, watcher.notice)
+        self._caretaker = Caretaker(task, profile, NO_PREDICTOR, reporter.notice)
         self._environment = RobotEnvironment(
-            task, backend, profile, NO_PREDICTOR, rearm=conditions.rearm, recovering=watcher.recovering
+            task, backend, profile, NO_PREDICTOR, rearm=conditions.rearm, recovering=reporter.recovering
         )
         self._environment.caretaker = self._caretaker
         self.health = self._environment.health
@@ -73,11 +73,11 @@ def follow(profile: Profile, conditions: Conditions, seconds: float = math.inf) 
     random = np.random.default_rng()
     with open_hardware(profile, beacon=True) as backend:
         following = Following(profile, backend, conditions, random)
-        conditions.watcher.notice("Following. Ctrl-C stops it.")
+        conditions.reporter.notice("Following. Ctrl-C stops it.")
         try:
             with backend.rig(random) as rig, closing(following.ticks(rig)) as ticks:
                 until = rig.clock.now() + seconds
                 while rig.clock.now() < until:
                     next(ticks)
         finally:
-            conditions.watcher.report(following.health())
+            conditions.reporter.report(following.health())

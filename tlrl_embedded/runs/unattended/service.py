@@ -20,7 +20,7 @@ def unit(config: Config, folder: RunFolder, arguments: Sequence[str], after_powe
     Conditions(unattended=True).check(config)
     if config.on == "bench" and "--wheels-up" not in arguments:
         raise ValueError("a service cannot ask whether the wheels are in the air: add --wheels-up")
-    permit = str(folder.permit.path.absolute())
+    permit = str(folder.boot_permit.path.absolute())
     command = [sys.executable, "-P", "-m", "tlrl_embedded", "train", "--resume", "--unattended", *arguments]
     at_boot = {
         "only_if_permitted": f"AssertPathExists={_literal(permit)}",

@@ -15,7 +15,7 @@ from tlrl_embedded.runs.explain.distilling import Distiller
 from tlrl_embedded.runs.explain.pursuit_rules import distil_walking, walking_agreement, walking_by
 from tlrl_embedded.runs.explain.rule_policy import RulePolicy
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.watcher import Watcher
+from tlrl_embedded.runs.reporter import Reporter
 
 RUNS_A_ROUND = 3  # enough episodes to tell success rates a few points apart
 
@@ -30,7 +30,7 @@ class Report(NamedTuple):
 
 
 def distil(
-    path: Path, most_rules: int, options: Mapping[str, Any], watcher: Watcher
+    path: Path, most_rules: int, options: Mapping[str, Any], reporter: Reporter
 ) -> tuple[RulePolicy, Report]:
     """Always in the simulator. `options` may hold the task, the seed, and the episodes to judge on."""
     policy = Policy.load(path)
@@ -51,7 +51,7 @@ def distil(
         else:
             assert not isinstance(policy.learner, Team)
             distiller = Distiller(environment, agent.choose, policy.learner, config.seed)
-            rules = distiller.distil(most_rules, RUNS_A_ROUND * a_round, watcher)
+            rules = distiller.distil(most_rules, RUNS_A_ROUND * a_round, reporter)
             distilled = RulePolicy(config, 0, policy.actions, policy.predictor, None, rules=rules)
             success_rate, mean_steps, agreement, *_ = distiller.judge(rules, config.episodes)
     theirs = evaluate(policy, config)

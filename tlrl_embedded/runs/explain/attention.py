@@ -5,7 +5,7 @@ from pathlib import Path
 from tlrl_embedded.learning.archive import read_archive
 from tlrl_embedded.learning.attention import Attention, map_attention
 from tlrl_embedded.learning.learner import Learner
-from tlrl_embedded.runs.explain.attention_maps import draw_explanation
+from tlrl_embedded.runs.pictures.attention_maps import draw_explanation
 from tlrl_embedded.runs.policy import Policy
 
 

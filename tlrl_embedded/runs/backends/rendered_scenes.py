@@ -7,7 +7,7 @@ from tlrl_embedded.model.protocols import Eye
 from tlrl_embedded.sim.scene import Scene
 
 
-class Studio:
+class RenderedScenes:
     """Sets up scenes of the `truth`, and eyes that see them only as pixels and believe the `profile`."""
 
     def __init__(

@@ -20,7 +20,7 @@ from tlrl_embedded.learning.archive import Archive, write_archive
 PR_SET_PDEATHSIG = 1
 
 
-class Scribe:
+class WriterProcess:
     """One archive at a time, handed over in shared memory. `reserve` is a file that it keeps allocated."""
 
     def __init__(self, reserve: int) -> None:

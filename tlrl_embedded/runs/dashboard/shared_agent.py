@@ -4,7 +4,7 @@ from tlrl_embedded.learning.episodes import Agent, Observation
 from tlrl_embedded.learning.learner import Learner
 
 
-class Pupil:
+class SharedAgent:
     """A step's reward goes to the action that was carried out: a learner observes the person's."""
 
     def __init__(self, agent: Agent) -> None:

@@ -54,7 +54,7 @@ class OutOfRoomError(Exception):
     pass
 
 
-class Scribe:
+class Encoder:
     def __init__(self, writer: RecordingWriter, budget: Budget, warn: Callable[[str], None]) -> None:
         self.writer, self._budget, self._warn = writer, budget, warn
         self.kept: Counter[type[Message]] = Counter()

@@ -6,7 +6,7 @@ from pathlib import Path
 from tlrl_embedded.model.files import sync_folder
 
 
-class Permit:
+class BootPermit:
     """Only a person makes it, and every stop but a power cut takes it away."""
 
     def __init__(self, folder: Path) -> None:

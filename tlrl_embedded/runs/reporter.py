@@ -6,7 +6,7 @@ from typing import Any
 from tlrl_embedded.model.errors import RobotError
 
 
-class Watcher:
+class Reporter:
     """Silent. The command line subclasses it with a progress bar and a prompt."""
 
     def progress(self, done: int, total: int, success_rate: float | None) -> None:

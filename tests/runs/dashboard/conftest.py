@@ -14,7 +14,7 @@ from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.config import Config, Tuning
 from tlrl_embedded.runs.dashboard.session import with_dashboard
 from tlrl_embedded.runs.dashboard.site import Site
-from tlrl_embedded.runs.watcher import Watcher
+from tlrl_embedded.runs.reporter import Reporter
 from tlrl_embedded.runs.witness import Witness
 from tlrl_embedded.tasks.primitives import TURN_LEFT
 
@@ -26,7 +26,7 @@ def wait_for(condition):
         time.sleep(0.01)
 
 
-class Run(Witness, Watcher):
+class Run(Witness, Reporter):
     """A run with a dashboard, in a thread. Its agent turns on the spot for ever."""
 
     wait_for = staticmethod(wait_for)
