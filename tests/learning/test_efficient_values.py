@@ -121,7 +121,7 @@ def shares_of(x):
 
 
 def replay(own, shared, memory, first, end, bounds, alpha, gamma, prior):
-    """The equations of docs/efficient.md, for the moves `memory[first:end]`."""
+    """The equations of docs/methods.md, for the moves `memory[first:end]`."""
     visits = sum(
         np.outer(shares_of(x), np.eye(2)[action]) for x, action, _, _ in memory if action is not None
     )
