@@ -74,9 +74,9 @@ def explain(
 
 
 def _draw(policy: Path, x: str | None, y: str | None, layer: int, picture: Path) -> None:
-    from tlrl_embedded.runs.explain import attention
+    from tlrl_embedded.runs.explain.attention import draw_attention
 
-    attention = attention.explain(policy, x, y, layer - 1, picture)
+    attention = draw_attention(policy, x, y, layer - 1, picture)
     shown = " and ".join(side.axis.name for side in (attention.x, attention.y) if side)
     click.echo(f"Saved {picture}, over {shown}")
 

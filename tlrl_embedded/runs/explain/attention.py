@@ -9,7 +9,7 @@ from tlrl_embedded.runs.pictures.attention_maps import draw_explanation
 from tlrl_embedded.runs.policy import Policy
 
 
-def explain(path: Path, x: str | None, y: str | None, layer: int, picture: Path) -> Attention:
+def draw_attention(path: Path, x: str | None, y: str | None, layer: int, picture: Path) -> Attention:
     """`path` is from a run or from `Learner.save`. Layers count from 0."""
     if "policy" in read_archive(path).header:
         policy = Policy.load(path)
