@@ -160,6 +160,6 @@ def test_other_spaces_are_refused(refused, spaces, cause):
     assert cause in refused(f"{TRAIN} gym:Endless-v0")
 
 
-def test_a_missing_gymnasium_is_named_with_its_extra(refused, monkeypatch):
+def test_a_missing_gymnasium_is_named_with_its_remedy(refused, monkeypatch):
     monkeypatch.setitem(sys.modules, "gymnasium", None)
-    assert "tlrl-embedded[gym]" in refused(f"{TRAIN} gym:CartPole-v1")
+    assert "pip install gymnasium" in refused(f"{TRAIN} gym:CartPole-v1")

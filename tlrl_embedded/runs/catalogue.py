@@ -58,7 +58,7 @@ def open_environment(
         return nullcontext(PursuitEnvironment(config.pursuit))
     if config.gym is not None:
         if find_spec("gymnasium") is None:
-            raise ValueError(f"{config.task} needs Gymnasium: pip install 'tlrl-embedded[gym]'")
+            raise ValueError(f"{config.task} needs Gymnasium: pip install gymnasium")
         from tlrl_embedded.runs.environments.gym import open_gym
 
         return open_gym(config.task.removeprefix(GYM), config.gym)
