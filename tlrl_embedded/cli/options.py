@@ -15,6 +15,14 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
 
 
+def parse_value(text: str) -> Any:
+    """As TOML, or else as text."""
+    try:
+        return tomllib.loads(f"value = {text}")["value"]
+    except tomllib.TOMLDecodeError:
+        return text
+
+
 def _parse_settings(
     context: click.Context, option: click.Parameter, pairs: tuple[str, ...]
 ) -> dict[str, Any]:
@@ -23,10 +31,7 @@ def _parse_settings(
         key, equals, text = pair.partition("=")
         if not equals:
             raise click.BadParameter(f"{pair!r} is not KEY=VALUE")
-        try:
-            settings[key.strip()] = tomllib.loads(f"value = {text}")["value"]
-        except tomllib.TOMLDecodeError:
-            settings[key.strip()] = text
+        settings[key.strip()] = parse_value(text)
     return settings
 
 

@@ -14,5 +14,11 @@ PLACES: tuple[str, ...] = get_args(Where)
 REAL_MOTORS: tuple[Where, ...] = ("bench", "hardware")
 EMULATED: tuple[Where, ...] = ("virtual", "avr")
 DEFAULT_METHOD: Method = "efficient"
+MEASURES = {
+    "success": "success over all episodes",
+    "final": "success over the last tenth",
+    "reward": "mean reward of an episode",
+}
+"""What a sweep can rank by."""
 RECORDING_MB = 4000
 """The default budget of a folder of recordings."""

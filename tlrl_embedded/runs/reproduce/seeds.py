@@ -1,13 +1,10 @@
 """Trains many seeds from nothing, and keeps only their results, attention maps and films."""
 
-import os
-import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
-from joblib import Parallel, delayed
+from joblib import delayed
 from numpy.typing import NDArray
 
 from tlrl_embedded.learning.attention import Attention, map_attention
@@ -16,10 +13,10 @@ from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
 from tlrl_embedded.runs.environments.pursuit_teams import new_team, train_teacher
-from tlrl_embedded.runs.interrupts import children_deaf_to_ctrl_c, exit_with_parent
 from tlrl_embedded.runs.reproduce.pursuit_film import Film, typical_trial
 from tlrl_embedded.runs.starting import start_anew
 from tlrl_embedded.runs.training import TRAINING_STREAM
+from tlrl_embedded.runs.workers import on_cores
 
 MAPPED_SEEDS = 4
 EARLY_SHARE = 20
@@ -40,18 +37,7 @@ def train_seeds(configs: Sequence[Config]) -> Iterator[dict[str, Trained]]:
         jobs = [delayed(_train_teams)(group, seed) for group in _sharing_teachers(configs) for seed in seeds]
     else:
         jobs = [delayed(_train)(config, seed) for config in configs for seed in seeds]
-    # A native loop releases the GIL, and threads start at once.
-    workers = (
-        {"backend": "threading"}
-        if configs[0].capture or configs[0].pursuit
-        else {"initializer": exit_with_parent, "initargs": (os.getpid(),)}
-    )
-    warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # Ctrl-C cancels them on purpose.
-    with Parallel(n_jobs=-1, return_as="generator", **workers) as parallel:
-        with children_deaf_to_ctrl_c():
-            results = parallel(jobs)
-        with closing(results):
-            yield from results
+    return on_cores(jobs, releases_gil=bool(configs[0].capture or configs[0].pursuit))
 
 
 def _train(config: Config, seed: int) -> dict[str, Trained]:

@@ -1,0 +1,103 @@
+"""`tlrl sweep`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from tlrl_embedded.cli import options
+from tlrl_embedded.model.choices import DEFAULT_METHOD, MEASURES, METHODS, PLACES
+
+MAX_JOBS = 512
+
+
+def _parse_varied(context: click.Context, option: click.Parameter, pairs: tuple[str, ...]) -> dict[str, Any]:
+    varied = {}
+    for pair in pairs:
+        key, _, text = (part.strip() for part in pair.partition("="))
+        values = options.parse_value(f"[{text}]")
+        if not isinstance(values, list):
+            values = [options.parse_value(word.strip()) for word in text.split(",")]
+        if not (key and values):
+            raise click.BadParameter(f"{pair!r} is not KEY=VALUE,VALUE...")
+        if key in varied:
+            raise click.BadParameter(f"{key} is given twice; list its values once, with commas")
+        varied[key] = values
+    return varied
+
+
+@click.command()
+@click.argument("task")
+@click.option(
+    "--vary",
+    "varied",
+    multiple=True,
+    required=True,
+    metavar="KEY=VALUE,...",
+    callback=_parse_varied,
+    help="The values to try for `method`, or for a key of --set. Repeatable.",
+)
+@click.option("--method", type=click.Choice(METHODS), help=f"How to learn.  [default: {DEFAULT_METHOD}]")
+@click.option(
+    "--on", type=click.Choice(PLACES), metavar="[sim|virtual|avr]", help="Never real motors.  [default: sim]"
+)
+@options.robot
+@click.option("--episodes", type=int, help="For each run.  [default: the task's own]")
+@options.seed
+@click.option("--seeds", type=int, default=5, show_default=True, help="For each combination, from --seed up.")
+@options.settings
+@click.option(
+    "--rank",
+    "measure",
+    type=click.Choice(list(MEASURES)),
+    default="success",
+    show_default=True,
+    help=" ".join(f"{name}: {meaning}." for name, meaning in MEASURES.items()),
+)
+@click.option(
+    "--jobs", type=click.IntRange(1, MAX_JOBS), help="Runs at a time.  [default: one for each core]"
+)
+@click.option("--dask", metavar="ADDRESS", help="Train on the Dask cluster that has this scheduler.")
+@click.option("--out", type=options.FOLDER, required=True, help="The folder for the sweep.")
+@click.option("--overwrite", is_flag=True, help="Replace a sweep that is already in the folder.")
+def sweep(
+    varied: dict[str, list[Any]],
+    robot: Path | None,
+    settings: dict[str, Any],
+    measure: str,
+    jobs: int | None,
+    dask: str | None,
+    out: Path,
+    overwrite: bool,
+    **given: Any,
+) -> None:
+    """Train TASK with every combination of some settings, and rank them.
+
+    Repeat the command to go on after a stop, or to add values or seeds.
+
+    \b
+    tlrl sweep guidance --vary epsilon=0,0.05,0.2 --vary gamma=0.8,0.9 --out runs/sweep
+    tlrl sweep capture --vary method=two-layer,sarsa2 --episodes 5000 --out runs/methods
+    """
+    from tlrl_embedded.cli.progress import ProgressBar
+    from tlrl_embedded.runs.sweep import plots, tables
+    from tlrl_embedded.runs.sweep.folder import SweepFolder
+    from tlrl_embedded.runs.sweep.grid import combinations
+    from tlrl_embedded.runs.sweep.ranking import rank
+    from tlrl_embedded.runs.sweep.sweeping import train_missing
+
+    if dask is not None and jobs:
+        raise click.UsageError("A cluster's workers set its pace, so --dask cannot go with --jobs.")
+    grid, folder = combinations(given, robot, settings, varied), SweepFolder(out)
+    with folder.claimed(grid, overwrite):
+        with ProgressBar("Sweeping") as bar:
+            train_missing(grid, folder, jobs, dask, bar)
+        standings = rank(grid, folder, measure)
+        tables.write_ranking(standings, folder.ranking)
+        tables.write_runs(standings, folder.runs)
+        plots.draw_ranking(standings, measure, folder.plot)
+        plots.draw_best(standings, folder)
+    click.echo(tables.for_terminal(standings))
+    click.echo(
+        f"Saved {folder.ranking}, with {folder.runs.name}, {folder.plot.name} and {folder.curves.name}"
+    )

@@ -1,0 +1,1 @@
+"""`tlrl sweep`: trains every combination of some settings on several seeds, and ranks them."""

@@ -1,0 +1,60 @@
+"""What decides a run's result, whichever machine or folder its files are in."""
+
+import hashlib
+import json
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+from typing import Any
+
+from tlrl_embedded import __version__
+from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.task_names import GYM, names_code
+from tlrl_embedded.runs.user.code import file_of
+
+TASK, WALKS = "task", "partner.walks"
+
+
+def files_of(config: Config) -> dict[str, Path]:
+    """The user's files that the config names by their paths."""
+    files = {}
+    if names_code(config.task) and config.gym is None:
+        files[TASK] = file_of(config.task)
+    if config.robot and config.robot.partner.walks and Path(config.robot.partner.walks).is_file():
+        files[WALKS] = Path(config.robot.partner.walks)
+    return files
+
+
+def with_files(config: Config, files: Mapping[str, Path]) -> Config:
+    """The same run, with its files elsewhere."""
+    if TASK in files:
+        config = config.model_copy(update={"task": f"{files[TASK]}:{config.task.rpartition(':')[2]}"})
+    return config.with_settings({WALKS: str(files[WALKS])}) if WALKS in files else config
+
+
+def facts_of(config: Config) -> dict[str, Any]:
+    """All but the seed, by the keys of `--set`. A file counts by its content. The task has been opened."""
+    values = config.model_dump(mode="json", exclude={"seed", "seeds"})
+    facts = {key.removeprefix("tuning.").removeprefix("robot."): value for key, value in _flat(values)}
+    files = files_of(config)
+    module = sys.modules.get(config.task.removeprefix(GYM).rpartition(":")[0]) if config.gym else None
+    if module and module.__file__:
+        files[TASK] = Path(module.__file__)
+    for key, path in files.items():
+        with path.open("rb") as file:
+            facts[key] = f"the file with SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+    if TASK in files:
+        facts[TASK] = f"{config.task.rpartition(':')[2]} from {facts[TASK]}"
+    return {"tlrl-embedded": __version__, **facts}
+
+
+def digest_of(config: Config) -> str:
+    return hashlib.sha256(json.dumps(facts_of(config), sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in values.items():
+        if isinstance(value, dict):
+            yield from _flat(value, f"{prefix}{key}.")
+        elif value is not None:
+            yield prefix + key, value

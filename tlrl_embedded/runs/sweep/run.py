@@ -1,0 +1,58 @@
+"""One combination on one seed: the work that a worker is given."""
+
+import math
+from collections.abc import Mapping
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from tlrl_embedded.runs.catalogue import open_environment
+from tlrl_embedded.runs.starting import start_anew
+from tlrl_embedded.runs.sweep.grid import Combination, label, naming
+from tlrl_embedded.runs.sweep.identity import digest_of, files_of, with_files
+from tlrl_embedded.runs.training import advance
+
+History = NDArray[np.float64]
+"""A Result for each episode."""
+
+
+class Run(NamedTuple):
+    combination: Combination
+    seed: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.combination.digest}-seed{self.seed}"
+
+    def train(self) -> tuple[str, History]:
+        """Its name, and just what `tlrl train` would record."""
+        config = self.combination.config
+        with naming(f"{label(self.combination.values)} and seed {self.seed}"):
+            [policy] = start_anew(config.model_copy(update={"seed": self.seed, "seeds": 1}))
+            if digest_of(config) != self.combination.digest:
+                raise ValueError("a worker has another version of tlrl-embedded, or of the task's files")
+            with open_environment(policy.config, policy.predictor) as environment:
+                advance(policy, environment, math.inf)
+        return self.name, policy.history
+
+
+class Luggage(NamedTuple):
+    """The user's files that a combination reads, for a worker that has a disk of its own."""
+
+    files: Mapping[str, tuple[str, bytes]]
+
+    @classmethod
+    def of(cls, combination: Combination) -> Self:
+        files = files_of(combination.config)
+        return cls({key: (path.name, path.read_bytes()) for key, path in files.items()})
+
+    def train(self, run: Run) -> tuple[str, History]:
+        with TemporaryDirectory(prefix="tlrl-") as folder:
+            paths = {key: Path(folder, name) for key, (name, _) in self.files.items()}
+            for key, (_, content) in self.files.items():
+                paths[key].write_bytes(content)
+            moved = run.combination._replace(config=with_files(run.combination.config, paths))
+            return Run(moved, run.seed).train()
