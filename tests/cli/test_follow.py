@@ -57,6 +57,11 @@ def test_it_rearms_after_a_reboot_and_never_after_the_stop_pin(lab, spawn, wait_
     assert errors.splitlines()[-1].startswith("Error: the stop pin")
 
 
+def test_real_motors_never_turn_by_the_built_in_profile(refused, monkeypatch):
+    monkeypatch.setattr("tlrl_embedded.runs.unattended.following.follow", pytest.fail)
+    assert "--robot" in refused("follow")
+
+
 @pytest.mark.parametrize(
     ("profile", "cause"),
     [

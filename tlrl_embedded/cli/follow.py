@@ -9,7 +9,9 @@ from tlrl_embedded.cli import options
 
 
 @click.command()
-@options.robot
+@click.option(
+    "--robot", type=options.FILE, metavar="robot.toml", required=True, help="The follower's profile."
+)
 @click.option(
     "--seconds",
     type=click.FloatRange(0, min_open=True),
@@ -20,7 +22,7 @@ from tlrl_embedded.cli import options
     is_flag=True,
     help="Go on after a reboot, a lost link or late frames; not after the stop pin.",
 )
-def follow(robot: Path | None, seconds: float | None, rearm: bool) -> None:
+def follow(robot: Path, seconds: float | None, rearm: bool) -> None:
     """Drive the second robot in guidance: the follower.
 
     Run it on the follower's own computer, and put that robot down near the arena's centre.
