@@ -18,7 +18,7 @@ STALE_FRAMES, FRAMES = 8, 3
 """The driver has queued the first few while the prompt waited."""
 
 
-@click.command()
+@click.command(short_help="Measure the markers' colours in this light.")
 @profile_to_update
 @click.option("--images", type=PHOTOGRAPHS, help="Photographs of the markers, in place of the live camera.")
 @click.option("--empty", type=PHOTOGRAPHS, help="With --images: photographs of the arena with no follower.")

@@ -7,7 +7,7 @@ import click
 from calibration.cli.camera import NEW_FILE, board_options
 
 
-@click.command()
+@click.command(short_help="Write the markers and the board as a PDF to print.")
 @click.option(
     "--robot",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),

@@ -12,7 +12,7 @@ from tlrl_embedded.cli import options
 COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
 
 
-@click.command()
+@click.command(short_help="Check the computer, the board and the camera.")
 @options.robot
 @click.option("--move", is_flag=True, help="Also turn the neck 10 degrees and each wheel a few centimetres.")
 @click.option(

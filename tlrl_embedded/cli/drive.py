@@ -10,13 +10,13 @@ from tlrl_embedded.cli import options
 from tlrl_embedded.runs.dashboard.site import Site
 
 
-@click.command()
+@click.command(short_help="Drive the robot from a browser.")
 @click.argument("task", default="guidance")
 @options.on
 @options.robot
 @click.option("--episodes", type=int, help="End after this many.  [default: at Ctrl-C]")
 @options.seed
-@options.settings
+@options.task_settings
 @options.site
 @options.record
 @options.record_mb

@@ -14,7 +14,7 @@ _FOR_PICTURES = ("x", "y", "layer")
 _FOR_DISTILLING = ("max_rules", "task", "episodes", "seed", "as_json")
 
 
-@click.command()
+@click.command(short_help="Show what a policy has learned, as maps or as rules.")
 @click.argument("policy", type=options.FILE)
 @click.option("--x", metavar="AXIS", help="The axis across.  [default: the first layer's finest]")
 @click.option("--y", metavar="AXIS", help="The axis upwards.  [default: its next finest]")
@@ -49,7 +49,7 @@ def explain(
     If POLICY is their JSON file, its text and C header are written again.
 
     \b
-    tlrl explain runs/desk/policy.npz --x cage_x --y neck --out cage.png
+    tlrl explain runs/desk/policy.npz
     tlrl explain runs/desk/policy.npz --rules
     tlrl explain runs/desk/policy-rules.json --rules --overwrite
     """

@@ -3,7 +3,7 @@
 import click
 
 
-@click.command()
+@click.command(short_help="Build the firmware, and upload it to an Arduino.")
 @click.option(
     "--board",
     type=click.Choice(["uno", "nano", "nano-old"]),

@@ -37,11 +37,11 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
     film(policy, DEMO_FILMED, animation)
     click.echo(f"Open {animation} to watch it, and {folder.curve} for its learning curve.")
     seconds, practice = time_to_90([policy.history]), policy.history[:, 3].sum()
-    reached = "never reached 90%" if seconds is None else f"reached 90% after {seconds / 60:.1f}"
+    reached = "never reached 90%" if seconds is None else f"reached 90% after {seconds / 60:.1f} minutes"
     click.echo(f"Learning took {practice / 60:.1f} minutes of robot time in all; success {reached}.")
 
 
-@click.command()
+@click.command(short_help="Learn a task, in simulation or on a robot.")
 @click.argument("task")
 @click.option("--method", type=click.Choice(METHODS), help=f"How to learn.  [default: {DEFAULT_METHOD}]")
 @options.on
@@ -158,7 +158,7 @@ def train(
 @options.robot
 @click.option("--episodes", type=int, help="Episodes to run.  [default: the task's own]")
 @options.seed
-@options.settings
+@options.task_settings
 @options.as_json
 @options.dashboard
 @options.site

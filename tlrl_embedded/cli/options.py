@@ -2,7 +2,7 @@
 
 import tomllib
 from collections.abc import Callable
-from functools import wraps
+from functools import partial, wraps
 from pathlib import Path
 from typing import Any
 
@@ -45,15 +45,12 @@ on = click.option(
 )
 robot = click.option("--robot", type=FILE, metavar="robot.toml", help="The robot's profile.")
 seed = click.option("--seed", type=int, help="Seeds all that is random.  [default: 0]")
-settings = click.option(
-    "--set",
-    "settings",
-    multiple=True,
-    metavar="KEY=VALUE",
-    callback=_parse_settings,
-    help="alpha, gamma, epsilon, optimism, time_limit; efficient's prior, replays and memory; "
-    "or a key of the profile or the task, such as follower.push or gym.max_steps. Repeatable.",
+_set = partial(
+    click.option, "--set", "settings", multiple=True, metavar="KEY=VALUE", callback=_parse_settings
 )
+_TASK_KEYS = "time_limit, or a key of the profile or the task, such as follower.push. Repeatable."
+settings = _set(help=f"alpha, gamma, epsilon, optimism; efficient's prior, replays and memory; {_TASK_KEYS}")
+task_settings = _set(help=_TASK_KEYS)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace a run that is already in the folder.")
 rearm = click.option(

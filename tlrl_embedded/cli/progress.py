@@ -60,6 +60,6 @@ class ProgressBar(Reporter):
     def get_ready(self) -> None:
         if sys.stdin.isatty():
             self.__exit__()
-            click.echo("Put the robots in place, stand clear and press Enter. ", nl=False, err=True)
+            click.echo("Put everything in place, stand clear and press Enter. ", nl=False, err=True)
             if not sys.stdin.readline():
                 raise KeyboardInterrupt

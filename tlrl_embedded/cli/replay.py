@@ -8,7 +8,7 @@ import click
 from tlrl_embedded.cli import options
 
 
-@click.command()
+@click.command(short_help="Film a recording, and check today's decisions against it.")
 @click.argument("path", metavar="RECORDING", type=options.FILE)
 @click.option("--policy", type=options.FILE, help="Decide by this.  [default: the one in the recording]")
 @click.option("--robot", type=options.FILE, metavar="robot.toml", help="See with this profile's calibration.")

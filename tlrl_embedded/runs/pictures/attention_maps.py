@@ -113,4 +113,4 @@ def _label(edge: Axis, side: Side | None) -> None:
             del ticks[min(ticks)]  # it would be written over "unseen"
         ticks[0.5] = "unseen"
     edge.set_ticks(list(ticks), list(ticks.values()))
-    edge.set_label_text(axis.name)
+    edge.set_label_text(f"{axis.name} ({axis.unit})" if axis.unit else axis.name)
