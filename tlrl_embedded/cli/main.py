@@ -14,6 +14,8 @@ from tlrl_embedded.cli.learn import demo, run, train
 from tlrl_embedded.cli.replay import replay
 from tlrl_embedded.cli.reproduce import reproduce
 from tlrl_embedded.cli.service import service
+from tlrl_embedded.cli.speed import speed
+from tlrl_embedded.cli.sweep import sweep
 
 
 @click.group(
@@ -26,10 +28,12 @@ from tlrl_embedded.cli.service import service
         follow,
         replay,
         explain,
+        sweep,
         reproduce,
         see,
         flash,
         doctor,
+        speed,
         emulate,
         service,
     ],

@@ -5,7 +5,7 @@ import time
 from bisect import bisect_left
 from itertools import accumulate
 
-STAGES = ("late", "read", "look", "sense", "decide", "send", "plan", "tick")
+STAGES = ("late", "read", "look", "sense", "decide", "send", "respond", "plan", "tick")
 # Each bucket is 2% wider than the last, from 1 us to over an hour.
 EDGES = [1e-6 * 1.02**bucket for bucket in range(1120)]
 
@@ -42,6 +42,10 @@ class Latencies:
         now = time.perf_counter()
         self._stages[stage].add(now - self._lapped)
         self._lapped = now
+
+    def sent(self) -> None:
+        self.lap("send")
+        self._stages["respond"].add(self._lapped - self._started)
 
     def finish(self) -> None:
         self._stages["tick"].add(time.perf_counter() - self._started)

@@ -10,6 +10,7 @@ cdef class ControlLoop:
     cdef Reflex _reflex
     cdef Reading _reading
     cdef int _primitive_ticks
+    cdef readonly double primitive_seconds
     cdef double _period, _max_age, _latency, _deadline
 
     @cython.locals(due=double)

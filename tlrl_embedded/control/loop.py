@@ -46,6 +46,7 @@ class ControlLoop:
         self._reflex = Reflex(profile)
         self._period = 1 / profile.camera.rate
         self._primitive_ticks = max(1, round(task.primitive_time * profile.camera.rate))
+        self.primitive_seconds = self._primitive_ticks / profile.camera.rate
         self._max_age = profile.safety.max_age
         self._latency = profile.camera.latency
         self._deadline = 0.0
@@ -77,7 +78,8 @@ class ControlLoop:
             self._lap("decide")
             for tick in range(self._primitive_ticks):
                 applied = self._robot.send(self._reflex.apply(self._task.command(action), self._reading))
-                self._lap("send")
+                if self._latencies is not None:
+                    self._latencies.sent()
                 if tick == 0 and meanwhile is not None:
                     meanwhile()
                     self._lap("plan")

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 
-def describe(health: Mapping[str, Any]) -> str:
+def describe_timing(health: Mapping[str, Any]) -> list[str]:
     latencies = health.get("latency_ms", {})
     lines = [f"{'Latency in ms':14}{'p50':>9}{'p99':>9}{'max':>9}"] if latencies else []
     for stage, times in latencies.items():
@@ -12,6 +12,11 @@ def describe(health: Mapping[str, Any]) -> str:
     if "real_time" in health:
         granted = {name: "yes" if given else "not allowed" for name, given in health["real_time"].items()}
         lines.append(f"Real time: {_listed(granted)}")
+    return lines
+
+
+def describe(health: Mapping[str, Any]) -> str:
+    lines = describe_timing(health)
     if health.get("link"):
         lines.append(f"Link: {_listed(health['link'])}")
     if "unattended" in health:

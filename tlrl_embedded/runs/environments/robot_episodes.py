@@ -17,7 +17,7 @@ class RobotEpisode:
         self.task = task
         self.rig = rig
         self._loop = loop
-        self._steps_left = max(1, round(time_limit / task.primitive_time))
+        self._steps_left = max(1, round(time_limit / loop.primitive_seconds))
         self._started_at = rig.clock.now()
         self._achieved = False
 
