@@ -23,8 +23,8 @@ from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.environments.robot import RobotEnvironment
-from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
 from tlrl_embedded.runs.starting import start_anew
+from tlrl_embedded.runs.streams import EVALUATION_STREAM
 from tlrl_embedded.runs.training import advance
 from tlrl_embedded.runs.workshop import VirtualWorkshop
 from tlrl_embedded.sim.guidance import GuidanceScene

@@ -10,7 +10,7 @@ from tlrl_embedded.model.choices import TEAM_METHODS
 from tlrl_embedded.model.pursuit import PursuitSettings
 from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
 from tlrl_embedded.runs.environments.pursuit_teams import new_team
-from tlrl_embedded.runs.training import TRAINING_STREAM
+from tlrl_embedded.runs.streams import TRAINING_STREAM
 
 FIRST_SEED = 1000  # no default was chosen on these
 SPANS = ((1, 100), (101, 200), (201, 2000), (2001, 17_000), (17_001, 20_000))

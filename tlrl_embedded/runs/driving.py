@@ -5,8 +5,7 @@ from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import new_predictor, open_environment
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.config import Config
-
-DRIVING_STREAM = 2
+from tlrl_embedded.runs.streams import DRIVING_STREAM
 
 
 def drive(config: Config, conditions: Conditions) -> None:

@@ -14,10 +14,8 @@ from tlrl_embedded.runs.conditions import USUAL, Conditions
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.starting import carried_over, configure
+from tlrl_embedded.runs.streams import EVALUATION_STREAM
 from tlrl_embedded.runs.task_names import DEFAULT_EPISODES, kind_of
-
-# Not the training stream: whatever the seed, a policy is judged on episodes that it has not met.
-EVALUATION_STREAM = 1
 
 
 class Summary(NamedTuple):

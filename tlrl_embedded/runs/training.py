@@ -18,8 +18,8 @@ from tlrl_embedded.runs.pictures.curve import draw_curve, recent_window
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.saving.checkpoints import Checkpoints, RobotCheckpoints
 from tlrl_embedded.runs.saving.folder import RunFolder
+from tlrl_embedded.runs.streams import TRAINING_STREAM
 
-TRAINING_STREAM = 0
 REPORT_SECONDS, WORKER_SECONDS = 0.1, 1.0
 
 

@@ -10,8 +10,8 @@ from tlrl_embedded.learning.team_layers import NO_MOVE
 from tlrl_embedded.rules import C45, RuleSet
 from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
+from tlrl_embedded.runs.streams import TRAINING_STREAM
 
-TEACHER_STREAM = 0  # that of training: as in the paper, the teacher is the hmrl team of the same seed
 TEACHING_TRIALS = 1000  # the teacher's last, whose moves are the examples
 
 
@@ -49,11 +49,14 @@ def move_table(rules: RuleSet, size: int) -> NDArray[np.int8]:
 def train_teacher(
     environment: PursuitEnvironment, seed: int, tuning: Mapping[str, float]
 ) -> tuple[Team, NDArray[np.float64]]:
-    """An hmrl team whose `greedy_moves` are those of its last trials, and a Result for each trial."""
+    """An hmrl team whose `greedy_moves` are those of its last trials, and a Result for each trial.
+
+    As in the paper, it is the team that training hmrl with the same seed gives.
+    """
     teacher = Team.new("hmrl", environment.settings, **tuning)
     trials = range(environment.settings.teacher_trials)
     rows: list[NDArray[np.float64]] = []
     for part in trials[:-TEACHING_TRIALS], trials[-TEACHING_TRIALS:]:
         teacher.greedy_moves[:] = 0
-        rows += play_in_batches(environment, teacher, TEACHER_STREAM, seed, part)
+        rows += play_in_batches(environment, teacher, TRAINING_STREAM, seed, part)
     return teacher, np.concatenate(rows)

@@ -11,13 +11,11 @@ from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.rules.covering import LEAST_GAIN, learn_rules
 from tlrl_embedded.rules.rule_list import RuleList
-from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
 from tlrl_embedded.runs.reporter import Reporter
+from tlrl_embedded.runs.streams import EVALUATION_STREAM, FITTING_STREAM
 
 Choose = Callable[[Observation], int]
 
-# Not the stream of episodes that rules are judged on.
-FITTING_STREAM = 2
 LEAST_ROUNDS, MOST_ROUNDS = 5, 10
 SLACK = 0.005
 """The success that the rules may lack."""

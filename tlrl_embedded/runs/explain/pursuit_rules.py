@@ -10,11 +10,9 @@ from tlrl_embedded.model.pursuit import MOVES
 from tlrl_embedded.rules.covering import learn_rules
 from tlrl_embedded.rules.rule_list import RuleList
 from tlrl_embedded.runs.batches import play_in_batches
-from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
-from tlrl_embedded.runs.explain.distilling import FITTING_STREAM
+from tlrl_embedded.runs.streams import CHOOSING_STREAM, EVALUATION_STREAM, FITTING_STREAM
 
 AXIS_NAMES, UNIT = ("dx", "dy"), "cells"
-CHOOSING_STREAM = 3
 SHORTER_BUDGETS = (4, 6, 8, 12)
 SLACK = (0.02, 0.05, 0.05)
 """What a shorter list may lose: in success, in agreement, and as a share of the steps."""

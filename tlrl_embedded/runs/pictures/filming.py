@@ -8,9 +8,9 @@ from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.runs.backends import VirtualBackend
 from tlrl_embedded.runs.catalogue import ROBOT_TASKS
 from tlrl_embedded.runs.environments.robot import RobotEnvironment
-from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
 from tlrl_embedded.runs.pictures.animation import Animation
 from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.streams import EVALUATION_STREAM
 from tlrl_embedded.sim.rendered_eye import RenderedEye
 
 SPEED_UP = 3

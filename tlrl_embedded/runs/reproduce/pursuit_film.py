@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from tlrl_embedded.learning.team import Team
 from tlrl_embedded.model.pursuit import PursuitSettings
 from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
-from tlrl_embedded.runs.evaluation import EVALUATION_STREAM
 from tlrl_embedded.runs.pictures.gif import save_gif
 from tlrl_embedded.runs.pictures.pursuit import draw_grid
+from tlrl_embedded.runs.streams import EVALUATION_STREAM
 
 CANDIDATES = 21
 MAX_FRAMES, HELD_FRAMES, FRAME_SECONDS = 80, 6, 0.3

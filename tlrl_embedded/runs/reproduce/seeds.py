@@ -15,7 +15,7 @@ from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
 from tlrl_embedded.runs.environments.pursuit_teams import new_team, train_teacher
 from tlrl_embedded.runs.reproduce.pursuit_film import Film, typical_trial
 from tlrl_embedded.runs.starting import start_anew
-from tlrl_embedded.runs.training import TRAINING_STREAM
+from tlrl_embedded.runs.streams import TRAINING_STREAM
 from tlrl_embedded.runs.workers import on_cores
 
 MAPPED_SEEDS = 4
