@@ -45,7 +45,9 @@ class Person(Witness):
         self._orders, self._keys = dict(orders), dict(keys)
 
     def run_started(self, config, predictor, environment):
-        self._backend = environment.backend._backend
+        self.environment, self._backend = environment, environment.backend
+        while hasattr(self._backend, "_backend"):
+            self._backend = self._backend._backend
 
     def ticked(self, tick, between=False):
         now, link = len(self.ticks), getattr(self._backend, "link", None)
@@ -79,7 +81,9 @@ def play(trained_predictor, monkeypatch):
     monkeypatch.setattr(guard, "PacedClock", lambda clock: clock)
 
     def run(person, agent=TURNING, steps=4, episodes=1, on="sim", by_hand=False, witnesses=(), **more):
-        config = Config(task="guidance", on=on, robot=Profile(), tuning=Tuning(time_limit=steps / 2))
+        config = Config(
+            task=more.pop("task", "guidance"), on=on, robot=Profile(), tuning=Tuning(time_limit=steps / 2)
+        )
         conditions = Conditions(
             witnesses=(person, View("", person.controls, ()), *witnesses),
             environment=partial(SharedEnvironment, person.controls, by_hand),
@@ -88,7 +92,6 @@ def play(trained_predictor, monkeypatch):
         with open_environment(config, trained_predictor, conditions) as environment:
             agent = agent or new_trainee(config, environment, 0)
             person.results = [environment.play(agent, np.random.default_rng(n)) for n in range(episodes)]
-            person.environment = environment
         return agent
 
     return run
@@ -142,6 +145,28 @@ def test_stop_holds_an_unattended_robots_reset(play):
     assert not any(seen.driven for seen in person.ticks[41:201])
     assert person.ticks[201] == (True, None, True)
     assert person.environment.health()["unattended"]["times_stuck"] == 0
+
+
+def test_stop_holds_a_reset_at_the_pins(play):
+    person = Person({40: Controls.stop, 200: resume})
+    play(person, on="virtual", steps=1, unattended=True, task="approach")
+    assert person.ticks[40] == (True, True, True)
+    assert not any(seen.pins for seen in person.ticks[41:201])
+    assert any(seen.pins and seen.between for seen in person.ticks[201:])
+
+
+def test_a_pause_on_a_low_battery_is_not_shown_as_a_reset(play):
+    shown = []
+
+    def drain(_):
+        person.environment.caretaker.vitals.battery.low = True
+
+    def look(_):
+        shown.append(person.environment.status)
+
+    person = Person({5: look, 6: drain, 7: look})
+    play(person, steps=1, unattended=True)
+    assert shown == ["resetting", "low battery"]
 
 
 def test_a_late_resume_does_not_undo_a_newer_stop():

@@ -10,7 +10,6 @@ from tlrl_embedded.control.loop import ControlLoop
 from tlrl_embedded.learning.episodes import Agent, Observation, Outcome, Result
 from tlrl_embedded.learning.fixed import RandomAgent
 from tlrl_embedded.model.errors import RobotError
-from tlrl_embedded.model.values import Command
 from tlrl_embedded.runs.backends import Backend, Rig
 from tlrl_embedded.runs.dashboard.controls import Controls
 from tlrl_embedded.runs.dashboard.guard import GuardedBackend, GuardedRobot, OverruledError
@@ -22,7 +21,7 @@ from tlrl_embedded.tasks.task import Task
 HANDBACK_SECONDS = 1.0
 """The robot stands for this long after a key's release, so that the agent does not cut in between keys."""
 
-Status = Literal["between", "resetting", "resting", "policy", "person"]
+Status = Literal["between", "resetting", "low battery", "resting", "policy", "person"]
 
 
 class SharedEnvironment(RobotEnvironment):
@@ -43,9 +42,9 @@ class SharedEnvironment(RobotEnvironment):
     def play(self, agent: Agent, random: np.random.Generator) -> Result:
         if isinstance(agent, RandomAgent):
             agent.random = random
-        self._shared_agent = SharedAgent(agent)
+        self.shared_agent = SharedAgent(agent)
         try:
-            return super().play(self._shared_agent, random)
+            return super().play(self.shared_agent, random)
         finally:
             self.status = "between"
 
@@ -53,17 +52,15 @@ class SharedEnvironment(RobotEnvironment):
         """A tick with the motors off."""
         if self.controls.lost:
             raise RobotError("the robot has stopped, because the dashboard's server has died")
-        if self.caretaker:  # Wheels that a person has stopped are not stuck.
-            self.caretaker.vitals.traction.wanted = Command(0.0, 0.0, 0.0)
         loop.rest()
 
     def _new_episode(self, task: Task, rig: Rig, loop: ControlLoop) -> "SharedEpisode":
-        episode = SharedEpisode(self, self._shared_agent, task, rig, loop)
-        episode.witnesses, episode.agent = self._witnesses, self._shared_agent.agent
+        episode = SharedEpisode(self, task, rig, loop)
+        episode.witnesses, episode.agent = self._witnesses, self.shared_agent.agent
         return episode
 
     def _tick_chore(self, loop: ControlLoop) -> None:
-        self.status = "resetting"
+        self.status = "low battery" if self.caretaker and self.caretaker.vitals.battery.low else "resetting"
         try:
             super()._tick_chore(loop)
         except OverruledError:
@@ -74,21 +71,11 @@ class SharedEnvironment(RobotEnvironment):
 class SharedEpisode(WitnessedEpisode):
     """A step is a whole primitive, whoever chose it. One that is cut short counts for nothing."""
 
-    def __init__(
-        self,
-        environment: SharedEnvironment,
-        shared_agent: SharedAgent,
-        task: Task,
-        rig: Rig,
-        loop: ControlLoop,
-    ) -> None:
+    def __init__(self, environment: SharedEnvironment, task: Task, rig: Rig, loop: ControlLoop) -> None:
         super().__init__(task, rig, loop, environment.time_limit)
         assert isinstance(rig.robot, GuardedRobot)
-        self._environment, self._controls, self._shared_agent = (
-            environment,
-            environment.controls,
-            shared_agent,
-        )
+        self._environment, self._controls = environment, environment.controls
+        self._shared_agent = environment.shared_agent
         self._robot = rig.robot
         self._robot.heeds_keys = True
         self._ended_at_rest = False

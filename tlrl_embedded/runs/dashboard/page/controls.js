@@ -39,7 +39,7 @@ export class Controls {
   update(view) {
     this.#view = view;
     if (this.#names !== JSON.stringify(view.actions)) this.#build(view.actions);
-    this.#enable(!["stopped", "resetting", "ended"].includes(view.status));
+    this.#enable(!["stopped", "resetting", "low battery", "ended"].includes(view.status));
     // A reward belongs to a step, so there must be one.
     byId("good").disabled = byId("bad").disabled = !["policy", "person"].includes(view.status);
     byId("resume").hidden = view.status !== "stopped";

@@ -7,6 +7,7 @@ const STATUS = {
   resting: "Waiting for a key",
   opening: "Opening the robot",
   resetting: "Resetting by itself",
+  "low battery": "Low battery: goes on by itself once charged",
   between: "Between episodes",
   stopped: "Stopped",
   ended: "The run has ended",
