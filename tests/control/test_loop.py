@@ -230,7 +230,7 @@ def test_rearming_never_passes_over_a_fault_that_needs_a_person(broken):
     assert bench.time < 1
 
 
-@pytest.mark.parametrize(("rate", "steps"), [(30, 120), (25, 125), (7, 105)])
+@pytest.mark.parametrize(("rate", "steps"), [(30, 120), (25, 125), (21, 126)])
 def test_the_time_limit_holds_when_a_primitive_is_no_whole_number_of_ticks(make_profile, rate, steps):
     bench, agent = Bench(), Mock(**{"start.return_value": 0, "step.return_value": 0})
     environment = RobotEnvironment(bench.task(), bench, make_profile(camera__rate=rate), None, time_limit=60)
