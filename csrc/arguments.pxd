@@ -1,7 +1,7 @@
 # From Python's numbers and sequences to checked C doubles. The usual types allocate nothing.
 
 cimport numpy as cnp
-from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_AsDouble, PyFloat_Check
+from cpython.float cimport PyFloat_AS_DOUBLE, PyFloat_AsDouble, PyFloat_Check, PyFloat_CheckExact
 from cpython.list cimport PyList_CheckExact
 from cpython.long cimport PyLong_AsLongLongAndOverflow, PyLong_CheckExact
 from cpython.object cimport PyObject
@@ -32,13 +32,15 @@ cdef inline bint copy_items(object sequence, double* out, Py_ssize_t count) noex
     cdef Py_ssize_t i
     cdef int overflow = 0
     for i in range(count):
-        if PyLong_CheckExact(<object>items[i]):
+        if PyFloat_CheckExact(<object>items[i]):
+            out[i] = PyFloat_AS_DOUBLE(<object>items[i])
+        elif PyLong_CheckExact(<object>items[i]):
             out[i] = <double>PyLong_AsLongLongAndOverflow(<object>items[i], &overflow)
+            if overflow:
+                return False
         elif PyFloat_Check(<object>items[i]):
             out[i] = PyFloat_AS_DOUBLE(<object>items[i])
         else:
-            return False
-        if overflow:
             return False
     return True
 
@@ -52,9 +54,12 @@ cdef inline bint copy_array(cnp.ndarray array, double* out, Py_ssize_t count) no
     cdef int kind = cnp.PyArray_TYPE(array)
     cdef const char* item = cnp.PyArray_BYTES(array)
     cdef Py_ssize_t i, stride = cnp.PyArray_STRIDE(array, 0)
+    if kind == cnp.NPY_DOUBLE:
+        for i in range(count):
+            out[i] = (<const double*>(item + i * stride))[0]
+        return True
     for i in range(count):
-        if kind == cnp.NPY_DOUBLE: out[i] = (<const double*>item)[0]
-        elif kind == cnp.NPY_FLOAT: out[i] = (<const float*>item)[0]
+        if kind == cnp.NPY_FLOAT: out[i] = (<const float*>item)[0]
         elif kind == cnp.NPY_INT64: out[i] = (<const cnp.int64_t*>item)[0]
         elif kind == cnp.NPY_INT32: out[i] = (<const cnp.int32_t*>item)[0]
         elif kind == cnp.NPY_INT16: out[i] = (<const cnp.int16_t*>item)[0]

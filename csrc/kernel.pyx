@@ -31,14 +31,26 @@ cdef class Kernel:
         grid.positions = <Position*>self.allocate(grid.axis_count * sizeof(Position))
         grid.meshes = <Mesh*>self.allocate(grid.mesh_count * sizeof(Mesh))
         for i, (source, axis) in enumerate(layout.cuts):
-            unseen = NAN if axis.unseen is None else axis.unseen
             span = axis.high - axis.low
-            scale = axis.bins / span if frexp(span)[0] == 0.5 else 0
-            grid.axes[i] = Axis(axis.low, span, axis.bins, scale, unseen, axis.unseen is not None, source)
+            grid.axes[i] = Axis(
+                low=axis.low,
+                span=span,
+                zero=0,
+                bins=axis.bins,
+                scale=axis.bins / span if frexp(span)[0] == 0.5 else 0,
+                unseen=NAN if axis.unseen is None else axis.unseen,
+                first_bin=axis.unseen is not None,
+                last_bin=axis.bins - 1,
+                source=source,
+                strides=0,
+            )
+        grid.is_pair = grid.mesh_count <= 2 and all([shape[0] == 1 for shape in layout.shapes])
         for i, mesh in enumerate(layout.meshes):
             dimensions = <Dimension*>self.allocate(len(mesh.dimensions) * sizeof(Dimension))
             for j, dimension in enumerate(mesh.dimensions):
                 dimensions[j] = Dimension(dimension.axis, dimension.stride, dimension.carry_from)
+                if grid.is_pair:
+                    grid.axes[dimension.axis].strides += dimension.stride << 32 * i
             grid.meshes[i] = Mesh(mesh.origin, len(mesh.dimensions), dimensions)
 
     cdef void start(self, const double* observation) noexcept nogil:

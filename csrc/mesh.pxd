@@ -1,17 +1,20 @@
 # From an observation to one cell in each mesh. A layer has a mesh for each of its tilings.
 
 cimport cython
-from libc.stdint cimport int32_t
+from libc.stdint cimport int32_t, uint64_t
 
 
 cdef struct Axis:       # one way of cutting one number of the observation into bins
     double low
     double span
+    double zero         # read from memory, as the compiler would clamp to a constant with a branch
     double bins
     double scale        # bins / span if the span is a power of two, which makes it exact; else 0
     double unseen       # NaN, which equals nothing, if the axis has no such value
     int32_t first_bin   # 1 if bin 0 is kept for the unseen value, else 0
+    int32_t last_bin    # bins - 1
     int32_t source      # which number
+    uint64_t strides    # in a grid that is a pair: its stride in the first mesh, and 32 bits up in the second
 
 
 cdef struct Position:
@@ -34,6 +37,7 @@ cdef struct Mesh:
 cdef struct Grid:
     int32_t axis_count
     int32_t mesh_count
+    bint is_pair         # one or two meshes, neither of them offset: the paper's learners
     Axis* axes
     Mesh* meshes
     Position* positions  # scratch, one for each axis
@@ -46,19 +50,39 @@ cdef inline Position position_on(const Axis* axis, double value) noexcept nogil:
     # A rounded scale would drop some whole numbers into the bin below.
     cdef double above = value - axis.low
     cdef double scaled = above * axis.scale if axis.scale > 0.0 else above * axis.bins / axis.span
-    if scaled >= axis.bins:
-        return Position(axis.first_bin + <int32_t>axis.bins - 1, 1.0)
-    scaled = scaled if scaled > 0.0 else 0.0
-    return Position(axis.first_bin + <int32_t>scaled, scaled - <int32_t>scaled)
+    scaled = min(max(scaled, axis.zero), axis.bins)
+    cdef int32_t bin = min(<int32_t>scaled, axis.last_bin)
+    return Position(axis.first_bin + bin, scaled - bin)
 
 
 cdef inline void locate(Grid* grid, const double* observation, int32_t* cells) noexcept nogil:
     """Fills `cells` with the table index of the observation's first action in each mesh."""
+    if grid.is_pair:
+        locate_in_pair(grid, observation, cells)
+    else:
+        locate_in_any(grid, observation, cells)
+
+
+cdef inline void locate_in_pair(const Grid* grid, const double* observation, int32_t* cells) noexcept nogil:
+    """Sums both indices at once, in the halves of one word."""
+    cdef const Axis* axis
+    cdef uint64_t both = 0
+    cdef Py_ssize_t i
+    for i in range(grid.axis_count):
+        axis = &grid.axes[i]
+        both += axis.strides * <uint64_t>position_on(axis, observation[axis.source]).bin
+    cells[0] = <int32_t>both
+    if grid.mesh_count == 2:
+        cells[1] = grid.meshes[1].origin + <int32_t>(both >> 32)
+
+
+cdef inline void locate_in_any(Grid* grid, const double* observation, int32_t* cells) noexcept nogil:
     cdef Position* positions = grid.positions
     cdef const Mesh* mesh
     cdef const Dimension* dimension
     cdef const Position* position
-    cdef int32_t i, j, cell
+    cdef Py_ssize_t i, j
+    cdef int32_t cell
     for i in range(grid.axis_count):
         positions[i] = position_on(&grid.axes[i], observation[grid.axes[i].source])
     for i in range(grid.mesh_count):
@@ -67,7 +91,5 @@ cdef inline void locate(Grid* grid, const double* observation, int32_t* cells) n
         for j in range(mesh.dimension_count):
             dimension = &mesh.dimensions[j]
             position = &positions[dimension.axis]
-            cell += dimension.stride * position.bin
-            if dimension.carry_from <= 1.0:  # so that a plain mesh need not wait for the fraction
-                cell += dimension.stride * (position.fraction >= dimension.carry_from)
+            cell += dimension.stride * (position.bin + (position.fraction >= dimension.carry_from))
         cells[i] = cell

@@ -1,5 +1,6 @@
 # From one value per action to an action.
 
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 from rng cimport Rng, random_below, random_fraction
 
@@ -14,16 +15,18 @@ cdef inline double best_value(const double* values, int32_t actions) noexcept no
 
 cdef inline int32_t greedy(const double* values, int32_t actions, Rng* rng) noexcept nogil:
     """The best action; each of several equally good ones is equally likely."""
-    cdef double best = values[0]
-    cdef int32_t action, chosen = 0, ties = 0, skip
+    cdef double best = values[0], runner_up = -INFINITY
+    cdef Py_ssize_t action, chosen = 0
+    cdef int32_t ties = 0, skip
     for action in range(1, actions):
         # Arithmetic in place of a branch, which would be mispredicted on most calls.
-        chosen = max(chosen, action & -<int32_t>(values[action] > best))
-        best = values[action] if values[action] > best else best
+        chosen = max(chosen, action & -<Py_ssize_t>(values[action] > best))
+        runner_up = max(runner_up, min(values[action], best))
+        best = max(values[action], best)
+    if runner_up < best:
+        return chosen
     for action in range(actions):
         ties += values[action] >= best
-    if ties == 1:
-        return chosen
     skip = random_below(rng, ties)
     chosen = -1
     while skip >= 0:

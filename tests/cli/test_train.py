@@ -38,7 +38,7 @@ def test_a_run_writes_its_files(trained, rows):
 
 def test_the_config_shows_the_defaults_that_were_used(trained):
     written = config(trained)
-    learner = {"alpha": 0.08, "gamma": 0.9, "epsilon": 0.05, "optimism": 0.007}
+    learner = {"alpha": 0.08, "gamma": 0.9, "epsilon": 0.05, "optimism": 0.007, "trace_decay": 0}
     assert written["tuning"] == {**learner, "time_limit": 60}
     assert written["robot"]["camera"]["rate"] == 30
     assert written["versions"] == {"package": __version__}

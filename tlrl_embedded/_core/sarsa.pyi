@@ -4,6 +4,7 @@ from numpy.typing import NDArray
 from tlrl_embedded._core.kernel import Kernel
 
 class SarsaKernel(Kernel):
+    traced: NDArray[np.int32]
     def __init__(
         self,
         layout: object,
@@ -12,4 +13,5 @@ class SarsaKernel(Kernel):
         gamma: float,
         epsilon: float,
         optimism: float,
+        fading: NDArray[np.float64],
     ) -> None: ...

@@ -49,7 +49,9 @@ _set = partial(
     click.option, "--set", "settings", multiple=True, metavar="KEY=VALUE", callback=_parse_settings
 )
 _TASK_KEYS = "time_limit, or a key of the profile or the task, such as follower.push. Repeatable."
-settings = _set(help=f"alpha, gamma, epsilon, optimism; efficient's prior, replays and memory; {_TASK_KEYS}")
+settings = _set(
+    help=f"alpha, gamma, epsilon, optimism, trace_decay; efficient's prior, replays and memory; {_TASK_KEYS}"
+)
 task_settings = _set(help=_TASK_KEYS)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace a run that is already in the folder.")

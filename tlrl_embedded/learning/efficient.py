@@ -38,7 +38,7 @@ class EfficientLearner(Learner):
     """
 
     KIND = "efficient"
-    SETTINGS = (*Learner.SETTINGS, "prior", "replays", "memory")
+    SETTINGS = ("alpha", "gamma", "epsilon", "optimism", "prior", "replays", "memory")
 
     def __init__(
         self,

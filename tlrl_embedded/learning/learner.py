@@ -18,10 +18,13 @@ from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.learning.layout import Layout
 from tlrl_embedded.learning.spaces import Axis, Layer
 from tlrl_embedded.learning.sparse import pack_table, unpack_table
+from tlrl_embedded.learning.traces import checked_traces, fading
 
 MAX_AXES = 1024
 MAX_LAYERS = 256
 MAX_ACTIONS = 4096
+
+_TRACES = "learner/traces"
 
 
 class Learner(CoreLearner):
@@ -31,12 +34,14 @@ class Learner(CoreLearner):
         error = reward + gamma * Q(next observation, next action) - Q(observation, action)
         Q_layer(observation, action) += alpha * error
 
+    With `trace_decay`, the lambda of SARSA(lambda), the episode's earlier moves share in each error.
+
     An episode is `start`, any number of `step`s, then `terminate`, `truncate` or `abandon`.
     A call that raises has changed nothing.
     """
 
     KIND: ClassVar[str] = "sarsa"
-    SETTINGS: ClassVar[tuple[str, ...]] = ("alpha", "gamma", "epsilon", "optimism")
+    SETTINGS: ClassVar[tuple[str, ...]] = ("alpha", "gamma", "epsilon", "optimism", "trace_decay")
 
     def __init__(
         self,
@@ -48,6 +53,7 @@ class Learner(CoreLearner):
         epsilon: float = 0.05,
         optimism: float = 0.007,
         seed: int = 0,
+        trace_decay: float = 0.0,
     ) -> None:
         self._axes = several("axes", axes, Axis, MAX_AXES)
         self._layers = several("layers", layers, Layer, MAX_LAYERS)
@@ -57,14 +63,16 @@ class Learner(CoreLearner):
             "gamma": real("gamma", gamma, 0, 1),
             "epsilon": real("epsilon", epsilon, 0, 1),
             "optimism": real("optimism", optimism, -MAX_VALUE, MAX_VALUE),
+            "trace_decay": real("trace_decay", trace_decay, 0, 1),
         }
         seed = whole("seed", seed, 0, 2**64 - 1)
         self._layout = Layout(self._axes, self._layers, self._actions, self.alpha)
         self._entries = self._layout.new_table()
-        kernel = SarsaKernel(
-            self._layout, self._entries, self._actions, self.gamma, self.epsilon, self.optimism
+        shares = fading(self.gamma * self.trace_decay, self._layout)
+        self._sarsa = SarsaKernel(
+            self._layout, self._entries, self._actions, self.gamma, self.epsilon, self.optimism, shares
         )
-        super().__init__(self._axes, kernel, seed)
+        super().__init__(self._axes, self._sarsa, seed)
 
     @property
     def axes(self) -> tuple[Axis, ...]:
@@ -93,6 +101,10 @@ class Learner(CoreLearner):
     @property
     def optimism(self) -> float:
         return self._settings["optimism"]
+
+    @property
+    def trace_decay(self) -> float:
+        return self._settings.get("trace_decay", 0.0)
 
     @property
     def tuning(self) -> dict[str, float]:
@@ -155,7 +167,10 @@ class Learner(CoreLearner):
             "streams": [f"{state:016x}" for state in self._streams()],
             "episode": self._episode(),
         }
-        return Archive({"learner": header}, pack_table("learner/", self._entries))
+        arrays = pack_table("learner/", self._entries)
+        if self.trace_decay and self.in_episode:
+            arrays[_TRACES] = self._sarsa.traced
+        return Archive({"learner": header}, arrays)
 
     @classmethod
     def from_archive(cls, archive: Archive) -> "Learner":
@@ -178,6 +193,8 @@ class Learner(CoreLearner):
             unpack_table("learner/", archive.arrays, learner._entries)
             if saved["episode"] is not None:
                 learner._set_episode(**saved["episode"])
+                if learner.trace_decay and _TRACES in archive.arrays:
+                    learner._sarsa.traced = checked_traces(archive.arrays[_TRACES], learner._layout)
         except KeyError as error:
             raise ValueError(f"the saved learner is damaged: {error} is missing") from error
         except (TypeError, OverflowError, ValueError) as error:

@@ -14,12 +14,14 @@ _LAYERS = {"two-layer": slice(None), "sarsa1": slice(1), "sarsa2": slice(-1, Non
 def new_learner(method: str, environment: Environment, seed: int, settings: Mapping[str, Any]) -> Learner:
     axes = environment.axes
     arguments = {"actions": len(environment.actions), "gamma": environment.gamma, "seed": seed, **settings}
+    known = (EfficientLearner if method == "efficient" else Learner).SETTINGS
+    for name in settings.keys() - known:
+        owners = "the paper's methods have" if method == "efficient" else "the efficient method has"
+        raise ValueError(f"only {owners} {name}; {method} has {', '.join(known)}")
     if method == "efficient":
         if environment.efficient_optimism is not None:
             arguments.setdefault("optimism", environment.efficient_optimism)
         return EfficientLearner(
             axes, environment.efficient_layers, symmetry=environment.symmetry, **arguments
         )
-    for name in settings.keys() - Learner.SETTINGS:
-        raise ValueError(f"only the efficient method has {name}; {method} has {', '.join(Learner.SETTINGS)}")
     return Learner(axes, environment.layers[_LAYERS[method]], **arguments)

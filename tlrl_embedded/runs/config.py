@@ -34,6 +34,7 @@ class Tuning(Settings):
     gamma: float | None = Field(default=None, ge=0, le=1)
     epsilon: float | None = Field(default=None, ge=0, le=1)
     optimism: float | None = None
+    trace_decay: float | None = Field(default=None, ge=0, le=1)
     prior: float | None = None
     replays: int | None = None
     memory: int | None = None
