@@ -152,7 +152,7 @@ def latency():
 
 def ablation():
     for name, changes in ABLATIONS.items():
-        guided = each_seed(partial(history, "guidance", 40, **changes), 20)
+        guided = each_seed(partial(history, "guidance", 40, **changes), 100)
         captured = each_seed(partial(history, "capture", 500, **changes), 100)
         print(f"without {name}: guidance {success(guided, 1, 40)}, {minutes_to_90(guided)}; ", end="")
         print(f"capture {success(captured, 301, 500)}", flush=True)
