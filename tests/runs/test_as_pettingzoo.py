@@ -1,9 +1,14 @@
 import runpy
+import sys
 from pathlib import Path
 
 import gymnasium
 import numpy as np
 import pytest
+
+if sys.version_info >= (3, 15):
+    pytest.skip("PettingZoo has no release for this Python", allow_module_level=True)
+
 from pettingzoo import test as checks
 
 from tlrl_embedded import zoo
