@@ -27,8 +27,10 @@ def annotated(frame: MatLike, sighting: Sighting, marks: Mapping[str, Box]) -> M
             cv2.rectangle(
                 picture, (left - 2, top - 2), (left + width + 1, top + height + 1), colour, thickness
             )
-    for name, (left, top, _, _) in boxes.items():
-        _label(picture, name, left - 4, max(top - 9, 14))
+    # Far posts stand closer together than their names are wide, so every other name goes below its box.
+    for number, (name, (left, top, _, height)) in enumerate(sorted(boxes.items(), key=lambda box: box[1])):
+        baseline = min(top + height + 20, picture.shape[0] - 5) if number % 2 else max(top - 9, 14)
+        _label(picture, name, left - 4, baseline)
     caption = "; ".join(describe(name, found) for name, found in sighting.objects.items())
     return captioned(picture, caption or "nothing seen", WHITE)
 
