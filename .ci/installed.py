@@ -46,7 +46,7 @@ def check_firmware() -> None:
 
 
 def check_service() -> None:
-    assert f'ExecStart="{BIN}/python' in tlrl("service guidance --out runs/demo")
+    assert f'ExecStart=:"{BIN}/python' in tlrl("service guidance --out runs/demo")
 
 
 def check_dashboard() -> None:

@@ -17,6 +17,8 @@ def _parse_varied(context: click.Context, option: click.Parameter, pairs: tuple[
         key, _, text = (part.strip() for part in pair.partition("="))
         values = options.parse_value(f"[{text}]")
         if not isinstance(values, list):
+            if set(text) & set("\"'[]{}"):
+                raise click.BadParameter(f"{pair!r} has quotes or brackets, so each value must be valid TOML")
             values = [options.parse_value(word.strip()) for word in text.split(",")]
         if not (key and values):
             raise click.BadParameter(f"{pair!r} is not KEY=VALUE,VALUE...")

@@ -30,7 +30,7 @@ class SweepFolder:
 
     @contextmanager
     def claimed(self, grid: Sequence[Combination], overwrite: bool) -> Iterator[None]:
-        """For this sweep alone. It may have other values and seeds than before, but differ in nothing else."""
+        """For this sweep alone, which may differ from the last in its values and seeds only."""
         self.path.mkdir(parents=True, exist_ok=True)
         with RunFolder(self.path) as locked:
             if locked.holds_run():
