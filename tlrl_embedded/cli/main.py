@@ -6,7 +6,7 @@ from tlrl_embedded import __version__
 from tlrl_embedded.cli.devices import emulate, see
 from tlrl_embedded.cli.doctor import doctor
 from tlrl_embedded.cli.drive import drive
-from tlrl_embedded.cli.exits import Commands, unwind_on_kill
+from tlrl_embedded.cli.exits import Commands
 from tlrl_embedded.cli.explain import explain
 from tlrl_embedded.cli.flash import flash
 from tlrl_embedded.cli.follow import follow
@@ -45,8 +45,3 @@ def tlrl() -> None:
 
     Start with `tlrl demo`.
     """
-
-
-def main() -> None:
-    unwind_on_kill()
-    tlrl()
