@@ -8,24 +8,33 @@ from typing import Any
 import yaml
 
 from calibration.camera_lens import Lens
-from tlrl_embedded.model.files import write_atomically
+from tlrl_embedded.model.files import read_limited, write_atomically
+from tlrl_embedded.model.spelling import nearest
 
-MAX_BYTES = 2**20
+MAX_MEBIBYTES = 1
+_EXPECTED = "a ROS camera_info or an OpenCV YAML file"
+_KEYS = {
+    *("image_width", "image_height", "camera_name", "camera_matrix", "rectification_matrix"),
+    *("distortion_model", "distortion_coefficients", "projection_matrix"),
+}
 
 
 def read_lens(path: Path) -> Lens:
     """Refuses a file that is malformed, or that no ordinary camera would give."""
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"{path} is over 1 MiB, too large to be a camera calibration")
+    data = read_limited(path, MAX_MEBIBYTES, "a camera calibration")
     try:
         # OpenCV's first line is not YAML. The base loader ignores its tags, and builds only text.
-        lens = _parse(yaml.load(re.sub(rb"\A%YAML.*", b"", data), yaml.BaseLoader))
+        info = yaml.load(re.sub(rb"\A(\xef\xbb\xbf)?%YAML.*", b"", data), yaml.BaseLoader)
+        lens = _parse(info)
     except KeyError as error:
-        raise ValueError(f"{path} has no {error}: give a ROS camera_info or an OpenCV YAML file") from error
+        slip = nearest(error.args[0], info.keys() - _KEYS)
+        advice = f"is {slip!r} a slip for it?" if slip else f"give {_EXPECTED}"
+        raise ValueError(f"{path} has no {error}: {advice}") from error
+    except yaml.MarkedYAMLError as error:
+        line = f"line {error.problem_mark.line + 1}: " if error.problem_mark else ""
+        raise ValueError(f"{path} is not {_EXPECTED}: {line}{error.problem}") from error
     except (yaml.YAMLError, TypeError, RecursionError) as error:
-        raise ValueError(f"{path} is not a ROS camera_info or an OpenCV YAML file") from error
+        raise ValueError(f"{path} is not {_EXPECTED}") from error
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
     if doubt := lens.doubt():

@@ -39,7 +39,7 @@ class Ink:
 
 
 def fit_colours(profile: Profile, marker_frames: Sequence[MatLike], empty_frames: Sequence[MatLike]) -> Fit:
-    """`empty_frames`, if any, show the arena without the follower. An unseen colour keeps its hue."""
+    """`empty_frames`, if any, show the place without the collar. An unseen colour keeps its hue."""
     if not marker_frames:
         raise PoorFit("there is no frame of the markers: give at least one")
     seeker = max(
@@ -63,7 +63,7 @@ def fit_colours(profile: Profile, marker_frames: Sequence[MatLike], empty_frames
             "and take strongly coloured things out of it"
         )
     if any("agent" in marks for marks in _marks(fitted, empty_frames)):
-        raise PoorFit("a collar shows in the empty arena: take out the follower, or what looks like it")
+        raise PoorFit("a collar shows in the empty arena: take it out, or what looks like it")
     return Fit(changes, _report(fitted.colours, inks, kept, len(marker_frames), len(empty_frames)))
 
 
@@ -176,7 +176,7 @@ def _why_nothing_shows(frames: Sequence[MatLike]) -> str:
     if np.mean(brightest >= CLIPPED) > MAX_CLIPPED:
         return "no marker shows, and the frames are washed out: dim the light, or shorten camera.exposure"
     return (
-        "no marker shows: put the follower about 0.4 m in front of the camera, with the posts in view, "
+        "no marker shows: put the collar about 0.4 m in front of the camera, with any posts in view, "
         "and check the sizes under [collar] and [posts]"
     )
 

@@ -20,7 +20,7 @@ class Person(Protocol):
         """Which way that wheel has just turned."""
 
     def place_collar(self, distance: float, bearing_deg: float) -> None:
-        """Put the robot on the floor, and the follower this far from its centre."""
+        """Put the robot on the floor, and the collar this far from its centre."""
 
     def mark_start(self, room: float) -> None:
         """Put the robot on the floor with `room` metres clear ahead, and mark where it stands."""

@@ -19,7 +19,7 @@ MAX_LEFT = 0.35
 
 def calibrate_predictor(workshop: Workshop, person: Person, profile: Profile) -> Fit:
     person.place_collar(COLLAR_DISTANCE, 0.0)
-    get_permission(person, "The robot will drive at random about the arena, for one to three minutes.")
+    get_permission(person, "The robot will drive at random around the collar, for one to three minutes.")
     with station(workshop, profile) as ready:
         ready.look()
     eye = WorkshopEye(workshop, profile)
@@ -44,7 +44,7 @@ def calibrate_predictor(workshop: Workshop, person: Person, profile: Profile) ->
     if not bearing < MAX_LEFT * motion:
         raise PoorFit(
             f"the predictor misses by {bearing / DEGREE:.1f} degrees in moves of {motion / DEGREE:.1f}: "
-            "switch the follower off, and run the neck and wheels steps first"
+            "keep the collar still, and run the neck and wheels steps first"
         )
     return Fit(
         {"predictor.weights": np.round(predictor.weights, 5).tolist()},

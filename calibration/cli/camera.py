@@ -2,12 +2,13 @@
 
 import time
 from collections.abc import Callable
+from os.path import realpath
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from tlrl_embedded.cli.options import FILE
+from tlrl_embedded.cli.options import FILE, Name, check_free, overwrite_files
 
 if TYPE_CHECKING:
     from calibration.camera import Survey
@@ -18,8 +19,8 @@ VIEW_INTERVAL = 1.5
 """Seconds to move the board in, so that the views are not all taken on one sweep."""
 PATIENCE = 60.0
 
-NEW_FILE = click.Path(dir_okay=False, path_type=Path)
-PHOTOGRAPHS = click.Path(exists=True, file_okay=False, path_type=Path)
+NEW_FILE = Name(dir_okay=False, path_type=Path)
+PHOTOGRAPHS = Name(exists=True, file_okay=False, path_type=Path)
 profile_to_update = click.option(
     "--robot", type=NEW_FILE, default="robot.toml", show_default=True, help="The profile to update or create."
 )
@@ -48,6 +49,7 @@ def board_options(command: Callable[..., None]) -> Callable[..., None]:
 @click.option("--from", "given", type=FILE, help="Take the lens from a ROS camera_info or OpenCV YAML file.")
 @board_options
 @click.option("--out", type=NEW_FILE, help="Also write the lens as ROS camera_info YAML.")
+@overwrite_files
 def camera(
     robot: Path,
     images: Path | None,
@@ -56,6 +58,7 @@ def camera(
     square: float,
     charuco: bool,
     out: Path | None,
+    overwrite: bool,
 ) -> None:
     """Measure the lens with a printed board.
 
@@ -72,8 +75,9 @@ def camera(
 
     if images and given:
         raise click.UsageError("give --images or --from, not both")
-    if out and out.resolve() == robot.resolve():
+    if out and realpath(out) == realpath(robot):
         raise click.UsageError("--out is for the camera_info file, and must not be the profile")
+    check_free([out] if out else [], overwrite)
     profile, survey = current_profile(robot), Survey(Board(*board, square / 1000, charuco))
     if given:
         lens = read_lens(given)

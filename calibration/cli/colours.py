@@ -21,7 +21,7 @@ STALE_FRAMES, FRAMES = 8, 3
 @click.command(short_help="Measure the markers' colours in this light.")
 @profile_to_update
 @click.option("--images", type=PHOTOGRAPHS, help="Photographs of the markers, in place of the live camera.")
-@click.option("--empty", type=PHOTOGRAPHS, help="With --images: photographs of the arena with no follower.")
+@click.option("--empty", type=PHOTOGRAPHS, help="With --images: photographs of the place with no collar.")
 def colours(robot: Path, images: Path | None, empty: Path | None) -> None:
     """Lock the exposure, and measure the markers' colours in this light.
 
@@ -51,12 +51,12 @@ def _fit_live(profile: "Profile") -> "Fit":
     from tlrl_embedded.vision.sources import Stream
 
     with Stream(profile.camera.source, profile.camera.unlocked()) as stream:
-        _ask("Aim the camera at the cage's posts. Put the follower 0.4 m in front of it, facing it")
+        _ask("Stand the collar 0.4 m in front of the camera, with the posts in view if you use them")
         held = stream.lock()
         markers = _take(stream)
-        _ask("Turn the follower to face away")
+        _ask("Turn the collar half way round")
         markers += _take(stream)
-        _ask("Take the follower out of the arena")
+        _ask("Take the collar out of view")
         fit = fit_colours(profile, markers, _take(stream))
     lines = [fit.report, *(f"Locked camera.{key} = {value}." for key, value in held.items())]
     if "exposure" not in held or not held.keys() & {"colour_gains", "colour_temperature"}:

@@ -8,7 +8,7 @@ from calibration.cli.camera import camera, profile_to_update
 from calibration.cli.colours import colours
 from calibration.cli.markers import markers
 from tlrl_embedded import __version__
-from tlrl_embedded.cli.exits import Commands, unwind_on_kill
+from tlrl_embedded.cli.exits import Commands
 
 
 def _run(step: str, path: Path) -> None:
@@ -71,8 +71,3 @@ def calibrate() -> None:
 
     Print the `markers`, calibrate the `camera`, then run `all`. Nothing moves until you agree.
     """
-
-
-def main() -> None:
-    unwind_on_kill()
-    calibrate()

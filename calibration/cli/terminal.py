@@ -27,7 +27,7 @@ class Terminal:
             else "exactly ahead of its body, both on a ruled line"
         )
         _ask(
-            "Set the robot down afresh in the arena, 250 mm from any wall, with the follower switched off "
+            "Set the robot down afresh, 250 mm from any wall, with the collar standing still "
             f"{1000 * distance:.0f} mm away and {where}."
         )
 

@@ -23,7 +23,7 @@ TRAIN = f"train guidance --method scripted {HARDWARE} --out run"
 # Runs tlrl, and reports each file opened or module imported between a drive command and the next stop.
 AUDITED = """
 import sys
-from tlrl_embedded.cli.main import main
+from tlrl_embedded.__main__ import main
 from tlrl_embedded.control.serial_robot import SerialRobot
 
 def noting(method, driving):

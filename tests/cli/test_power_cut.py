@@ -103,7 +103,7 @@ def test_two_runs_cannot_share_a_folder(refused, how):
 
 def test_a_checkpoint_from_mid_episode_resumes(robot, spawn, wait_for, rows):
     eager = "from tlrl_embedded.runs.saving import checkpoints; checkpoints.LONGEST_SECONDS = 0.1"
-    process = spawn("", *ROBOT, python=("-c", f"{eager}; from tlrl_embedded.cli.main import main; main()"))
+    process = spawn("", *ROBOT, python=("-c", f"{eager}; from tlrl_embedded.__main__ import main; main()"))
     wait_for(lambda: moves(HERE))
     process.kill()
     process.wait()

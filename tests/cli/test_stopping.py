@@ -24,7 +24,7 @@ def test_a_stopped_run_keeps_its_episodes_and_resumes_exactly(
         "from tlrl_embedded.runs import training as t; "
         "c.LONGEST_SECONDS = c.SHORTEST_SECONDS = t.WORKER_SECONDS = 0.05"
     )
-    main = "from tlrl_embedded.cli.main import main; main()"
+    main = "from tlrl_embedded.__main__ import main; main()"
     process = spawn(f"{TRAIN} --seeds {seeds} --episodes 99999 --out run", python=("-c", f"{eager}; {main}"))
     wait_for(lambda: Path("run/episodes.csv").exists() and rows("run"))
     before = rows("run")

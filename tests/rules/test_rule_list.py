@@ -11,7 +11,7 @@ import pytest
 from tlrl_embedded import Axis
 from tlrl_embedded.rules.c_header import as_c_header
 from tlrl_embedded.rules.covering import learn_rules
-from tlrl_embedded.rules.document import MAX_BYTES, Document
+from tlrl_embedded.rules.document import MAX_MEBIBYTES, Document
 from tlrl_embedded.rules.rule_list import COMPARISONS, NOT_SEEN, SEEN, Clause, Decision, RuleList
 from tlrl_embedded.rules.wording import as_text
 
@@ -152,7 +152,7 @@ def test_limits(read):
     values = json.loads(json_of(RULES))
     for text, message in [
         (json.dumps(values | {"rules": values["rules"] * 400}), "at most 999"),
-        (" " * (MAX_BYTES + 1), "too large"),
+        (" " * ((MAX_MEBIBYTES << 20) + 1), "too large"),
         ("[" * 100_000, "cannot be read"),
     ]:
         with pytest.raises(ValueError, match=message):

@@ -107,7 +107,7 @@ FAULTS = {
     "camera stalls": ("frame age", "max_age", {"tamper": frames(hiccup)}),
     "facing a wall": (
         "markers",
-        "collar or the cage",
+        "does not see the collar",
         {"tamper": lambda w: w.place(Pose(0, 0, -AHEAD, 0), Pose(0, 0.3, 0, 0))},
     ),
     "upside down": ("markers", "upside_down = true", {"changes": {"camera.upside_down": True}}),
@@ -156,6 +156,12 @@ def test_a_robot_that_is_as_described_has_no_fault(changes):
         check_robot(HEALTHY.updated(changes, "profile"), workshop_with(changes, seed=3), move=True)
     )
     assert {finding.status for finding in findings} == {"ok"}, findings
+
+
+def test_a_robot_with_no_cage_is_healthy():
+    workshop = workshop_with({})
+    workshop.place(Pose(0, 0.2, -AHEAD, 0), Pose(0, -0.2, 0.4, 0))
+    assert not complaints(workshop)
 
 
 def test_an_upside_down_view_of_the_cage_alone_never_blames_the_motors():

@@ -29,6 +29,7 @@ def read(tmp_path):
         "\ufeff" + CLEAN.upper().replace("\n", "\r\n\r\n"),
         CLEAN.replace(",", "; "),
         CLEAN.replace(",", "\t"),
+        "sep=;\nA walk;;\ntime;x;y\n0,5;0;0\n2,5;1,5;2\n4,5;1,5;3,5",
         CLEAN.removeprefix("time,x,y\n"),
         '# a note\n"y","x","note","time"\n1,1,a,10\n5,4,b,12\n8,4,c,14\n,,,',
     ],

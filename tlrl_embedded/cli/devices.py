@@ -16,7 +16,7 @@ from tlrl_embedded.model.choices import EMULATED, Where
 @options.as_json
 @click.option(
     "--out",
-    type=click.Path(path_type=Path),
+    type=options.Name(path_type=Path),
     help="Save annotated frames: all to a folder, .avi or .mp4, or the first to a .png or .jpg.",
 )
 def see(sources: tuple[str, ...], robot: Path | None, as_json: bool, out: Path | None) -> None:
@@ -39,7 +39,7 @@ def see(sources: tuple[str, ...], robot: Path | None, as_json: bool, out: Path |
 @click.command()
 @click.option(
     "--board",
-    type=click.Choice(EMULATED),
+    type=options.OneOf(EMULATED),
     default="virtual",
     help="virtual: the firmware's C, built for this computer (default). avr: its image in simavr.",
 )

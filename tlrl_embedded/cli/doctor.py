@@ -17,7 +17,7 @@ COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
 @click.option("--move", is_flag=True, help="Also turn the neck 10 degrees and each wheel a few centimetres.")
 @click.option(
     "--on",
-    type=click.Choice(["hardware", "virtual"]),
+    type=options.OneOf(["hardware", "virtual"]),
     default="hardware",
     help="hardware: the real board and camera (default). virtual: a healthy simulated robot.",
 )
@@ -25,7 +25,7 @@ COLOURS = {"ok": "green", "warning": "yellow", "failed": "red", "skipped": None}
 def doctor(robot: Path | None, move: bool, on: str, as_json: bool) -> None:
     """Check the computer, the board and the camera, and say how to mend what is wrong.
 
-    Stand the robot on the floor, facing the follower and the cage. Without --move no wheel turns,
+    Stand the robot on the floor, facing the collar and any cage. Without --move no wheel turns,
     and the neck only takes its centre, as it does whenever the board is connected.
 
     \b

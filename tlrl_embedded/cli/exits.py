@@ -1,14 +1,19 @@
 """How the commands end: a line and an exit status for each way of failing."""
 
-import signal
+import errno
 import sys
 from typing import Any
 
 import click
 
+from tlrl_embedded.cli.launch import INTERRUPTED
 from tlrl_embedded.model.errors import RobotError
 
-BAD_INPUT, FAULT, INTERRUPTED = 2, 1, 130
+BAD_INPUT, FAULT = 2, 1
+_BAD_NAMES = {
+    *(errno.ENOENT, errno.EEXIST, errno.EISDIR, errno.ENOTDIR),
+    *(errno.EACCES, errno.EPERM, errno.ELOOP, errno.ENAMETOOLONG),
+}
 
 
 class Commands(click.Group):
@@ -21,30 +26,23 @@ class Commands(click.Group):
             raise
         except ValueError as error:
             status, message = BAD_INPUT, f"Error: {error}"
-        except (
-            FileNotFoundError,
-            FileExistsError,
-            IsADirectoryError,
-            NotADirectoryError,
-            PermissionError,
-        ) as error:
-            status, message = BAD_INPUT, f"Error: {_explain(error)}"
-        except (RobotError, OSError) as error:
-            status, message = FAULT, f"Error: {_explain(error)}"
+        except OSError as error:
+            status, message = BAD_INPUT if error.errno in _BAD_NAMES else FAULT, f"Error: {_explain(error)}"
+        except RobotError as error:
+            status, message = FAULT, f"Error: {error}"
+        except MemoryError as error:
+            status, message = FAULT, f"Error: this computer has too little memory free. {error}".strip()
+        except click.Abort as error:  # At a prompt.
+            if not isinstance(error.__context__, KeyboardInterrupt):
+                raise
+            status, message = INTERRUPTED, "\nStopped."
         except KeyboardInterrupt:
             status, message = INTERRUPTED, "Stopped."
         click.echo(message, err=True)
         sys.exit(status)
 
 
-def _explain(error: Exception) -> str:
-    if isinstance(error, OSError) and error.strerror:
+def _explain(error: OSError) -> str:
+    if error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
     return str(error)
-
-
-def unwind_on_kill() -> None:
-    """A kill or a closed terminal then acts like Ctrl-C: the motors stop and the work is saved."""
-    for number in (signal.SIGTERM, signal.SIGHUP):
-        if signal.getsignal(number) != signal.SIG_IGN:
-            signal.signal(number, signal.default_int_handler)

@@ -1,7 +1,7 @@
 """`tlrl explain`."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -27,10 +27,10 @@ _FOR_DISTILLING = ("max_rules", "task", "episodes", "seed", "as_json")
 @options.as_json
 @click.option(
     "--out",
-    type=click.Path(dir_okay=False, path_type=Path),
+    type=options.Name(dir_okay=False, path_type=Path),
     help="The file to write.  [default: NAME-explained.png or NAME-rules.json beside POLICY]",
 )
-@click.option("--overwrite", is_flag=True, help="Replace files that exist.")
+@options.overwrite_files
 def explain(
     policy: Path,
     x: str | None,
@@ -59,17 +59,17 @@ def explain(
     if holds_rules(policy):
         _refuse(_FOR_PICTURES + _FOR_DISTILLING, "is not for a file of rules; `tlrl run` judges one")
         target = _ending_in(".json", out or policy)
-        _check_free(exports_of(target), overwrite)
+        options.check_free(exports_of(target), overwrite)
         _export(policy, target)
     elif rules:
         _refuse(_FOR_PICTURES, "is for the picture, so it cannot go with --rules")
         target = _ending_in(".json", out or policy.with_name(f"{policy.stem}-rules.json"))
-        _check_free([target, *exports_of(target)], overwrite)
+        options.check_free([target, *exports_of(target)], overwrite)
         _distil(policy, max_rules, given, as_json, target)
     else:
         _refuse(_FOR_DISTILLING, "needs --rules")
         picture = _ending_in(".png", out or policy.with_name(f"{policy.stem}-explained.png"))
-        _check_free([picture], overwrite)
+        options.check_free([picture], overwrite)
         _draw(policy, x, y, layer, picture)
 
 
@@ -118,12 +118,6 @@ def _ending_in(suffix: str, out: Path) -> Path:
     if out.suffix.lower() != suffix:
         raise ValueError(f"--out must end in {suffix}, which {out} does not")
     return out
-
-
-def _check_free(files: Iterable[Path], overwrite: bool) -> None:
-    for file in files:
-        if file.exists() and not overwrite:
-            raise ValueError(f"{file} exists; add --overwrite, or choose another --out")
 
 
 def _refuse(names: tuple[str, ...], why: str) -> None:

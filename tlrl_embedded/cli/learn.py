@@ -43,7 +43,7 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 
 @click.command(short_help="Learn a task, in simulation or on a robot.")
 @click.argument("task")
-@click.option("--method", type=click.Choice(METHODS), help=f"How to learn.  [default: {DEFAULT_METHOD}]")
+@click.option("--method", type=options.OneOf(METHODS), help=f"How to learn.  [default: {DEFAULT_METHOD}]")
 @options.on
 @options.robot
 @click.option("--episodes", type=int, help="Episodes for each seed, in all.  [default: the task's own]")
@@ -54,7 +54,7 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 )
 @click.option(
     "--recordings",
-    type=click.Path(exists=True, path_type=Path),
+    type=options.Name(exists=True, path_type=Path),
     multiple=True,
     help="First learn from this recording, or a folder of them. Repeatable. "
     "Without --episodes nothing else is learned, and no robot moves.",

@@ -1,7 +1,7 @@
 """Options that several commands share."""
 
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from pathlib import Path
 from typing import Any
@@ -9,17 +9,39 @@ from typing import Any
 import click
 
 from tlrl_embedded.model.choices import PLACES, RECORDING_MB
+from tlrl_embedded.model.spelling import hint
 from tlrl_embedded.runs.dashboard.site import DEFAULT_PORT, Site
 
-FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-FOLDER = click.Path(file_okay=False, path_type=Path)
+
+class Name(click.Path):
+    """An empty name, as from a shell variable that is not set, would stand for the current folder."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if value == "":
+            self.fail("the name is empty", param, ctx)
+        return super().convert(value, param, ctx)
+
+
+class OneOf(click.Choice[str]):
+    def get_invalid_choice_message(self, value: Any, ctx: click.Context | None) -> str:
+        return f"{value!r} is unknown; {hint(str(value), self.choices)}"
+
+
+def check_free(files: Iterable[Path], overwrite: bool) -> None:
+    for file in files:
+        if file.exists() and not overwrite:
+            raise ValueError(f"{file} exists; add --overwrite, or choose another --out")
+
+
+FILE = Name(exists=True, dir_okay=False, path_type=Path)
+FOLDER = Name(file_okay=False, path_type=Path)
 
 
 def parse_value(text: str) -> Any:
     """As TOML, or else as text."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return text
 
 
@@ -37,7 +59,7 @@ def _parse_settings(
 
 on = click.option(
     "--on",
-    type=click.Choice(PLACES),
+    type=OneOf(PLACES),
     help="sim: the simulator (default). virtual: the real firmware and vision, on rendered frames. "
     "avr: the same with the firmware's image in simavr. "
     "bench: a real board with its wheels in the air, in a simulated arena. "
@@ -55,6 +77,7 @@ settings = _set(
 task_settings = _set(help=_TASK_KEYS)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 overwrite = click.option("--overwrite", is_flag=True, help="Replace a run that is already in the folder.")
+overwrite_files = click.option("--overwrite", is_flag=True, help="Replace files that exist.")
 rearm = click.option(
     "--rearm",
     is_flag=True,

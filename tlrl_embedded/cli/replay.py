@@ -14,7 +14,7 @@ from tlrl_embedded.cli import options
 @click.option("--robot", type=options.FILE, metavar="robot.toml", help="See with this profile's calibration.")
 @click.option("--task", help="The recording's task again, if it is a file.py:Class.")
 @click.option(
-    "--out", type=click.Path(path_type=Path), help="The .mp4 or .avi.  [default: beside the recording]"
+    "--out", type=options.Name(path_type=Path), help="The .mp4 or .avi.  [default: beside the recording]"
 )
 @click.option("--no-video", is_flag=True, help="Only compare the decisions.")
 @options.as_json

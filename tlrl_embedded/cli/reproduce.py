@@ -10,11 +10,11 @@ from tlrl_embedded.model.choices import METHODS
 
 
 @click.command()
-@click.argument("task", type=click.Choice(["capture", "guidance", "pursuit"]))
+@click.argument("task", type=options.OneOf(["capture", "guidance", "pursuit"]))
 @click.option(
     "--method",
     "methods",
-    type=click.Choice([method for method in METHODS if method not in ("random", "scripted")]),
+    type=options.OneOf([method for method in METHODS if method not in ("random", "scripted")]),
     multiple=True,
     help="A method to compare. Repeatable.  [default: the paper's three, and efficient except on capture]",
 )

@@ -25,9 +25,12 @@ MAX_HEADER_BYTES = 2**22
 MAX_ARRAYS = 4096
 
 _HEADER = "header"
+_ZIP_MAGIC = b"PK"
 _NPY_VERSION = (1, 0)  # later ones may claim 4 GiB for their own header
 _MAX_NPY_HEADER_BYTES = 10_000
 _MAX_DEFLATE_RATIO = 1032
+# The level that we write packs nothing tighter than 230 to 1. Only a small file may be packed tighter.
+_MAX_OWN_RATIO, _SMALL_BYTES = 256, 2**26
 
 # What zipfile, zlib, NumPy and json raise between them on damaged bytes.
 _DAMAGE = (
@@ -44,7 +47,7 @@ _DAMAGE = (
 
 @dataclass(frozen=True, eq=False)
 class Archive:
-    """`header` holds whatever JSON can; `arrays` holds anything but Python objects."""
+    """`header` holds whatever JSON can; `arrays` holds anything but Python objects and complex numbers."""
 
     header: dict[str, Any]
     arrays: dict[str, NDArray[Any]]
@@ -78,6 +81,9 @@ def read_archive(path: str | os.PathLike[str]) -> Archive:
         raise OSError(f"cannot load {path}: it is a folder or a device; give the name of a policy file")
     with path.open("rb") as file:
         try:
+            # zipfile looks from the end, and would find the policy that a recording began with.
+            if file.read(len(_ZIP_MAGIC)) != _ZIP_MAGIC:
+                raise zipfile.BadZipFile("it does not begin as one")
             with zipfile.ZipFile(file) as bundle:
                 return _unpack(bundle, path.stat().st_size)
         except _DAMAGE as error:
@@ -93,7 +99,8 @@ def _unpack(bundle: zipfile.ZipFile, file_size: int) -> Archive:
     if _HEADER not in members:
         raise ValueError(f"it has no header, so it is not a {FORMAT} policy file")
     _check_sizes({name: member.file_size for name, member in members.items()})
-    if sum(member.file_size for member in members.values()) > _MAX_DEFLATE_RATIO * file_size:
+    size = sum(member.file_size for member in members.values())
+    if size > (_MAX_DEFLATE_RATIO if size <= _SMALL_BYTES else _MAX_OWN_RATIO) * file_size:
         raise zipfile.BadZipFile("it claims more data than a file of its size can hold")
     names, header = _parse_header(_read_array(bundle, members.pop(_HEADER)).tobytes())
     # No checksum covers a zip's directory, so damage there could drop arrays unnoticed.
@@ -134,8 +141,10 @@ def _read_array(bundle: zipfile.ZipFile, member: zipfile.ZipInfo) -> NDArray[Any
 
 
 def _check_dtype(name: str, dtype: np.dtype[Any]) -> None:
-    if dtype.hasobject or dtype.itemsize == 0:
-        raise ValueError(f"array {name!r} has dtype {dtype}, but an archive holds plain data and no pickle")
+    if dtype.hasobject or dtype.itemsize == 0 or dtype.kind == "c":
+        raise ValueError(
+            f"array {name!r} has dtype {dtype}, but an archive holds no pickle and no complex number"
+        )
 
 
 def _check_sizes(sizes: dict[str, int]) -> None:

@@ -1,6 +1,5 @@
 """Which layer decides, and what the policy does, over two of a learner's axes."""
 
-import difflib
 import math
 from collections.abc import Sequence
 from itertools import product
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.spaces import Axis
+from tlrl_embedded.model.spelling import hint
 
 MAX_SIDE = 100
 # For a whole map: the states that are looked at, and how many of them are taken apart by layer.
@@ -105,9 +105,7 @@ def _shown_axes(learner: Learner, finest: list[int], wanted: list[str | None]) -
     used = {axis.name: i for i, axis in enumerate(learner.axes) if finest[i]}
     for name in wanted:
         if name is not None and name not in used:
-            close = difflib.get_close_matches(name, used, n=1)
-            hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(used)}"
-            raise ValueError(f"no layer of the policy has an axis {name!r}; {hint}")
+            raise ValueError(f"no layer of the policy has an axis {name!r}; {hint(name, used)}")
     if wanted[0] is not None and wanted[0] == wanted[1]:
         raise ValueError(f"a map needs two different axes, but both are {wanted[0]!r}")
     ranked = sorted(used, key=lambda name: (name not in learner.layers[0].axis_names, -finest[used[name]]))

@@ -137,7 +137,10 @@ class Learner(CoreLearner):
         for name in settings.keys() - self.SETTINGS:
             raise ValueError(f"a copy can change {', '.join(self.SETTINGS)} and seed, but not {name}")
         archive.header["learner"].update(settings)
-        learner = self.from_archive(archive)
+        try:
+            learner = self.from_archive(archive)
+        except ValueError as error:  # The snapshot is sound, so the fault is in the settings.
+            raise ValueError(error.__cause__) from None
         if seed is not None:
             learner._seed(whole("seed", seed, 0, 2**64 - 1))
         return learner

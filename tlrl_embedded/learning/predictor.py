@@ -14,6 +14,7 @@ from tlrl_embedded.model.geometry import length, wrap
 from tlrl_embedded.model.trail import Pose
 
 FEATURES = 5
+MAX_WEIGHT = 1e30
 MIN_MOVES = 4 * FEATURES
 
 
@@ -30,8 +31,8 @@ class Predictor:
     def __init__(self, weights: Sequence[Sequence[float]]) -> None:
         """A row of weights each for the change in bearing, distance and rotation."""
         table = np.array(weights, dtype=float)
-        if table.shape != (3, FEATURES) or not np.isfinite(table).all():
-            raise ValueError(f"a predictor needs 3 rows of {FEATURES} finite weights")
+        if table.shape != (3, FEATURES) or not (np.abs(table) <= MAX_WEIGHT).all():
+            raise ValueError(f"a predictor needs 3 rows of {FEATURES} finite weights, within ±{MAX_WEIGHT:g}")
         self.weights: list[list[float]] = table.tolist()
 
     @classmethod

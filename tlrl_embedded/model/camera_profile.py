@@ -3,9 +3,9 @@
 import math
 from typing import Annotated, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field
 
-from tlrl_embedded.model.quantities import Length, OwnClass, Share
+from tlrl_embedded.model.quantities import Length, NonNegative, OwnClass, Positive, Share
 from tlrl_embedded.model.settings import Settings
 
 PI_CAMERA = "picamera2"
@@ -33,9 +33,9 @@ class Camera(Settings):
     calibrated_size: tuple[Side, Side] | None = None
     """The frame size at which the lens keys were measured. Another mode may crop the sensor."""
     exposure: float | None = Field(default=None, gt=0, le=0.2)
-    gain: NonNegativeFloat | None = None
+    gain: NonNegative | None = None
     """In the camera's own units."""
-    colour_gains: tuple[PositiveFloat, PositiveFloat] | None = None
+    colour_gains: tuple[Positive, Positive] | None = None
     """A Pi camera's white balance: red and blue."""
     colour_temperature: int | None = Field(default=None, ge=1000, le=20000)
     """A USB camera's white balance, in kelvins. Of these four, what is unset is left to the camera."""
@@ -47,7 +47,7 @@ class Camera(Settings):
     """From exposure until the frame arrives."""
     elevation: Length = 0.10
     """The lens's height above the floor."""
-    noise: NonNegativeFloat = 4.0
+    noise: NonNegative = 4.0
     """Standard deviation in grey levels."""
 
     @property

@@ -1,4 +1,4 @@
-"""Writing files on a robot whose power may fail at any moment."""
+"""Reading and writing files on a robot that has little memory, and whose power may fail at any moment."""
 
 import os
 import shutil
@@ -6,6 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 
 _DRAFT = ".tlrl-{}.tmp"
+
+
+def read_limited(path: Path, mebibytes: int, what: str) -> bytes:
+    """All of a file that is small enough to be `what`."""
+    with path.open("rb") as file:
+        data = file.read((mebibytes << 20) + 1)
+    if len(data) > mebibytes << 20:
+        raise ValueError(f"{path} is over {mebibytes} MiB, too large to be {what}")
+    return data
 
 
 def write_atomically(path: str | os.PathLike[str], data: bytes, previous: Path | None = None) -> None:

@@ -3,14 +3,14 @@
 Lengths are in metres and times in seconds; keys that end in `_deg` are in degrees.
 """
 
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
+from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from tlrl_embedded.model.approach_profile import Goal, Partner
 from tlrl_embedded.model.camera_profile import Camera
 from tlrl_embedded.model.marker_profile import Collar, Colours, Posts
-from tlrl_embedded.model.quantities import Bearing, Length, OwnClass, Share
+from tlrl_embedded.model.quantities import Bearing, Length, NonNegative, OwnClass, Positive, Share
 from tlrl_embedded.model.ros_profile import RosBridge
 from tlrl_embedded.model.settings import Settings
 from tlrl_embedded.model.twin_profile import Twin
@@ -35,14 +35,14 @@ class Wheel(Settings):
 class Wheels(Settings):
     track: Length = 0.09
     """The distance between the wheels."""
-    ticks_per_metre: PositiveFloat = 7000.0
-    top_speed: PositiveFloat = 0.35
+    ticks_per_metre: Positive = 7000.0
+    top_speed: Positive = 0.35
     """The speed at full power."""
-    cruise_speed: PositiveFloat = 0.15
+    cruise_speed: Positive = 0.15
     """The speed of the action primitives."""
     dead_band: Share = 0.12
     """The share of full power below which a wheel does not turn."""
-    lag: PositiveFloat = 0.06
+    lag: Positive = 0.06
     """The motors' time constant."""
     slip: Share = 0.03
     """The mean share of a wheel's travel that does not move the robot."""
@@ -55,7 +55,7 @@ class Wheels(Settings):
 class Neck(Settings):
     range_deg: float = Field(default=90.0, ge=0, le=180)
     """How far it turns to each side."""
-    speed_deg: PositiveFloat = 240.0
+    speed_deg: Positive = 240.0
     """Degrees a second."""
     centre_us: float = Field(default=1500.0, ge=500, le=2500)
     """The servo pulse that looks straight ahead."""
@@ -75,12 +75,12 @@ class Infrared(Settings):
 
     angles_deg: tuple[Bearing, ...] = Field(default=(20.0, -20.0, 160.0, -160.0), min_length=1)
     beam_deg: float = Field(default=30.0, ge=0, le=90)
-    reach: PositiveFloat = 0.3
-    gain: PositiveFloat = 20.0
+    reach: Positive = 0.3
+    gain: Positive = 20.0
     shift: Length = 0.025
-    noise: NonNegativeFloat = 4.0
+    noise: NonNegative = 4.0
     """Standard deviation in counts."""
-    gains: tuple[PositiveFloat, ...] = ()
+    gains: tuple[Positive, ...] = ()
     shifts: tuple[Length, ...] = ()
     """Each sensor's own curve, in place of `gain` and `shift`."""
 
@@ -102,18 +102,18 @@ class Infrared(Settings):
 class Beacon(Settings):
     """The guide's IR lamp, and the follower's receivers, evenly spaced with the first facing ahead."""
 
-    receivers: int = Field(default=3, ge=3)
+    receivers: int = Field(default=3, ge=3, le=64)
     channels: tuple[NonNegativeInt, ...] = ()
     """The board's analog channel for each receiver. By default they come straight after the IR sensors."""
     saturation_distance: Length = 0.1
     """The distance between centres at which a receiver that faces the lamp reads full scale."""
-    noise: NonNegativeFloat = 0.002
+    noise: NonNegative = 0.002
     """Standard deviation as a share of full scale."""
 
 
 class Battery(Settings):
-    volts: PositiveFloat = 7.4
-    full_scale_volts: PositiveFloat = 15.0
+    volts: Positive = Field(default=7.4, le=100)
+    full_scale_volts: Positive = Field(default=15.0, ge=1)
     """The voltage that the divider turns into the ADC's full scale."""
     pause_below: float = Field(default=0.9, ge=0, le=0.98)
     resume_above: float = Field(default=0.97, gt=0, le=1.25)
@@ -129,35 +129,39 @@ class Battery(Settings):
 class Arena(Settings):
     """A walled square. The cage is a patch of floor at the middle of one wall."""
 
-    size: PositiveFloat = 1.2
-    wall_height: PositiveFloat = 0.08
-    cage_width: PositiveFloat = 0.4
-    cage_depth: PositiveFloat = 0.18
+    size: Positive = Field(default=1.2, le=100)
+    wall_height: Positive = 0.08
+    cage_width: Positive = 0.4
+    cage_depth: Positive = 0.18
 
 
 class Follower(Settings):
-    speed: NonNegativeFloat = 0.08
+    speed: NonNegative = 0.08
     instruction_distance: Length = 0.15
     """The gap between the bodies within which it takes the guide's instruction."""
-    push: NonNegativeFloat = 2.0
+    push: NonNegative = 2.0
     """The instruction's strength, where the pull to the centre is at most 1. Less is harder."""
-    avoid_distance: NonNegativeFloat = 0.05
+    avoid_distance: NonNegative = 0.05
     """The IR range at which avoidance overrides the force field."""
     veer_deg: Bearing = 0.0
     """How far to the left of straight away from the guide it goes when instructed."""
 
 
+def _auto_in_any_case(port: str) -> str:
+    return "auto" if port.lower() == "auto" else port
+
+
 class Board(Settings):
-    port: str = "auto"
+    port: Annotated[str, Field(min_length=1), AfterValidator(_auto_in_any_case)] = "auto"
     protocol: Literal["tlrl", "ros_arduino_bridge"] = "tlrl"
-    baud: int | None = Field(default=None, gt=0)
+    baud: int | None = Field(default=None, gt=0, le=10**7)
     """The protocol's own, if unset."""
     robot: OwnClass | None = None
     """On hardware, the user's own Robot in place of our board."""
 
 
 class Safety(Settings):
-    max_speed: PositiveFloat = 0.25
+    max_speed: Positive = 0.25
     """No wheel is driven faster."""
     max_acceleration: float = Field(default=4.0, ge=0.05)
     """No wheel gains speed faster. Slowing down is never limited."""

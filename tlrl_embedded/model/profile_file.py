@@ -4,22 +4,20 @@ import tomllib
 from pathlib import Path
 
 from tlrl_embedded.model.camera_profile import PI_CAMERA
+from tlrl_embedded.model.files import read_limited
 from tlrl_embedded.model.profile import Profile
 
-MAX_BYTES = 2**20
+MAX_MEBIBYTES = 1
 
 
 def load_profile(path: Path | None) -> Profile:
     """Keys that are left out keep their defaults. The files that it names are relative to it."""
     if path is None:
         return Profile()
-    with path.open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    if len(data) > MAX_BYTES:
-        raise ValueError(f"{path} is over 1 MiB, too large to be a robot profile")
+    data = read_limited(path, MAX_MEBIBYTES, "a robot profile")
     try:
         values = tomllib.loads(data.decode("utf-8-sig"))
-    except ValueError as error:
+    except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not TOML in UTF-8: {error}") from error
     partner = values.get("partner")
     if isinstance(partner, dict) and isinstance(partner.get("walks"), str):

@@ -1,10 +1,14 @@
 """The base of every group of settings that users write, and its error messages."""
 
-import difflib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from reprlib import repr as brief
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
+
+from tlrl_embedded.model.spelling import hint
+
+MAX_FAULTS = 5
 
 
 class Settings(BaseModel):
@@ -18,7 +22,7 @@ class Settings(BaseModel):
         except ValidationError as error:
             faults = [
                 ": ".join(filter(None, [".".join(map(str, fault["loc"])), fault["msg"]]))
-                for fault in error.errors()
+                for fault in error.errors()[:MAX_FAULTS]
             ]
             raise ValueError(f"{origin}: {'; '.join(faults)}".replace("Value error, ", "")) from error
 
@@ -35,16 +39,23 @@ class Settings(BaseModel):
             group[name] = value
         return self.parse(values, origin)
 
+    @classmethod
+    def places_of(cls, key: str) -> Iterator[str]:
+        """The dotted paths at which the groups inside this one have such a key."""
+        for name, field in cls.model_fields.items():
+            if name == key:
+                yield name
+            elif isinstance(field.default, Settings):
+                yield from (f"{name}.{path}" for path in field.default.places_of(key))
+
     @model_validator(mode="before")
     @classmethod
     def _no_slips_of_the_pen(cls, values: Any) -> Any:
         for key, value in values.items() if isinstance(values, dict) else ():
             if key not in cls.model_fields:
-                close = difflib.get_close_matches(str(key).lower(), cls.model_fields, n=1)
-                hint = (
-                    f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(cls.model_fields)}"
-                )
-                raise ValueError(f"unknown key {key!r} ({hint})")
+                places = " or ".join(map(repr, cls.places_of(str(key))))
+                advice = f"did you mean {places}?" if places else hint(str(key), cls.model_fields)
+                raise ValueError(f"unknown key {brief(key)} ({advice})")
             if isinstance(value, bool) and cls.model_fields[key].annotation not in (bool, bool | None):
                 raise ValueError(f"{key} cannot be true or false")
         return values

@@ -11,12 +11,13 @@ from pydantic import Field
 from tlrl_embedded.learning.checks import distinct
 from tlrl_embedded.learning.learner import MAX_ACTIONS, MAX_AXES
 from tlrl_embedded.learning.spaces import Axis
+from tlrl_embedded.model.files import read_limited
 from tlrl_embedded.model.settings import Settings
 from tlrl_embedded.rules.rule_list import MAX_CONDITIONS, MAX_RULES, Decision, RuleList
 from tlrl_embedded.rules.wording import index_of, parse_condition, phrase
 
 FORMAT, VERSION = "tlrl-rules", 1
-MAX_BYTES = 2**22
+MAX_MEBIBYTES = 4
 
 
 class _Axis(Settings):
@@ -59,10 +60,7 @@ class Document(Settings):
 
     @classmethod
     def read(cls, path: Path) -> Self:
-        with path.open("rb") as file:
-            data = file.read(MAX_BYTES + 1)
-        if len(data) > MAX_BYTES:
-            raise ValueError(f"{path} is over {MAX_BYTES // 2**20} MiB, too large to be a file of rules")
+        data = read_limited(path, MAX_MEBIBYTES, "a file of rules")
         try:
             values = json.loads(data, object_pairs_hook=_without_repeats)
         except (ValueError, RecursionError) as error:

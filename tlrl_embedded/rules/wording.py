@@ -1,6 +1,5 @@
 """Rules in words, and conditions back from them."""
 
-import difflib
 import re
 from collections.abc import Sequence
 from reprlib import repr as brief
@@ -8,6 +7,7 @@ from reprlib import repr as brief
 import numpy as np
 
 from tlrl_embedded.learning.spaces import Axis
+from tlrl_embedded.model.spelling import hint
 from tlrl_embedded.rules.rule_list import COMPARISONS, NOT_SEEN, SEEN, Clause, Decision, RuleList
 
 _LARGEST = float(np.finfo(np.float32).max)
@@ -84,7 +84,5 @@ def parse_condition(text: str, axes: Sequence[Axis]) -> Clause:
 
 def index_of(name: str, names: Sequence[str], kind: str) -> int:
     if name not in names:
-        close = difflib.get_close_matches(name.lower(), names, n=1)
-        hint = f"did you mean {close[0]!r}?" if close else f"choose from {printable(', '.join(names)):.300}"
-        raise ValueError(f"there is no {kind} {brief(name)} ({hint})")
+        raise ValueError(f"there is no {kind} {brief(name)} ({hint(name, names)})")
     return names.index(name)

@@ -108,13 +108,19 @@ class Config(Settings):
 
     def with_settings(self, settings: Mapping[str, Any]) -> Self:
         """Apply `--set`: a dotted key belongs to the task's group, and any other to the tuning."""
+        group = _GROUPS[kind_of(self.task)]
+        for key in settings.keys() - Tuning.model_fields.keys():
+            prefix = "" if self.robot else f"{group}."
+            if places := [
+                repr(prefix + path) for path in getattr(self, group).places_of(key) if prefix or "." in path
+            ]:
+                raise ValueError(f"--set: unknown key {key!r} (did you mean {' or '.join(places)}?)")
         changes = {
             "tuning": self.tuning.updated({k: v for k, v in settings.items() if "." not in k}, "--set")
         }
         dotted = {k: v for k, v in settings.items() if "." in k}
         if self.robot is not None:
             return self.updated({**changes, "robot": self.robot.updated(dotted, "--set")}, "--set")
-        group = _GROUPS[kind_of(self.task)]
         for key in dotted:
             if not key.startswith(f"{group}."):
                 raise ValueError(f"--set: {self.task} has no {key}; its keys begin with `{group}.`")

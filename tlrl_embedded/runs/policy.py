@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tlrl_embedded.learning.archive import Archive, read_archive, write_archive
+from tlrl_embedded.learning.checks import whole
 from tlrl_embedded.learning.episodes import Environment, Result
 from tlrl_embedded.learning.fixed import FixedAgent, RandomAgent
 from tlrl_embedded.learning.learner import Learner
@@ -62,13 +63,15 @@ class Policy:
             config = Config.parse(about["config"], "its settings")
             return cls(
                 config,
-                int(about["seed"]),
+                whole("seed", about["seed"], 0, 2**63 - 1),
                 tuple(about["actions"]),
                 None if config.robot is None else Predictor(about["predictor"]),
                 _restored(archive, config),
-                archive.arrays["history"].astype(float).reshape(-1, len(Result._fields)),
+                _checked_history(archive.arrays["history"]),
             )
-        except (KeyError, TypeError, ValueError) as error:
+        except KeyError as error:
+            raise ValueError(f"{path} is damaged: {error} is missing") from error
+        except (OverflowError, TypeError, ValueError) as error:
             raise ValueError(f"{path} is damaged: {error}") from error
 
     @property
@@ -123,6 +126,18 @@ def _restored(archive: Archive, config: Config) -> Learner | Team | None:
     if config.pursuit is not None:
         return Team.from_archive(archive, config.method, config.pursuit, config.tuning.for_learner())
     return Learner.from_archive(archive) if config.learns else None
+
+
+def _checked_history(history: NDArray[np.float64]) -> NDArray[np.float64]:
+    if history.dtype != np.float64 or history.shape[1:] != (len(Result._fields),):
+        raise ValueError(f"its history is not a table of {', '.join(Result._fields)}")
+    steps, _, success, seconds = history.T
+    if (
+        not all(((column >= 0) & (column <= 2**53)).all() for column in (steps, seconds))
+        or not np.isin(success, (0, 1)).all()
+    ):
+        raise ValueError("its history holds episodes that cannot have happened")
+    return history
 
 
 def _meaning(axis: Axis) -> str:

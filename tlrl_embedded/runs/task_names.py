@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from tlrl_embedded.model.spelling import hint
+
 GYM = "gym:"
 
 
@@ -28,8 +30,10 @@ def kind_of(task: str) -> str:
         return "gym:ID"
     if task.rpartition(":")[0].endswith(".py"):
         return "file.py:Class"
+    if task.endswith(".py"):
+        raise ValueError(f"name the class too, as {task}:Class")
     if task not in DEFAULT_EPISODES:
-        raise ValueError(f"there is no task {task!r}; choose from {', '.join(DEFAULT_EPISODES)}")
+        raise ValueError(f"there is no task {task!r:.80}; {hint(task, DEFAULT_EPISODES)}")
     return task
 
 

@@ -12,7 +12,8 @@ from numpy.typing import NDArray
 
 MAX_BYTES = 16 * 2**20
 MAX_VALUE = 1e12
-MIN_SECONDS = 2.0
+MIN_SECONDS, MIN_TRAVEL = 2.0, 1e-9
+MAX_TITLE_LINES = 100
 OBSMAT_COLUMNS = ("frame", "id", "x", "z", "y", "vx", "vz", "vy")
 OBSMAT_SAMPLE_SECONDS = 0.4
 _HEADERLESS = {3: ("time", "x", "y"), len(OBSMAT_COLUMNS): OBSMAT_COLUMNS}
@@ -57,7 +58,10 @@ def _parse(text: str) -> list[Walk]:
         when, x, y = (_number(row[name], name, number) for name in (clock, "x", "y"))
         samples = people[row.get("id", "")]
         if samples and when <= samples[-1][0]:
-            raise ValueError(f"line {number}: {clock} must increase, but {when:g} follows {samples[-1][0]:g}")
+            raise ValueError(
+                f"line {number}: {clock} must increase, but {when:g} follows {samples[-1][0]:g}; "
+                "each walk needs an id of its own"
+            )
         samples.append((when, x, y))
     walks = [np.subtract(samples, samples[0]) for samples in people.values() if len(samples) > 1]
     if in_frames and walks:
@@ -65,23 +69,24 @@ def _parse(text: str) -> list[Walk]:
         frames = np.median(np.concatenate([np.diff(walk[:, 0]) for walk in walks]))
         walks = [walk * (OBSMAT_SAMPLE_SECONDS / frames, 1, 1) for walk in walks]
     walks = [walk for walk in walks if walk[-1, 0] >= MIN_SECONDS]
-    if not any(walk[:, 1:].any() for walk in walks):
+    if not any(np.abs(walk[:, 1:]).max() > MIN_TRAVEL for walk in walks):
         raise ValueError(f"it has no walk that moves and lasts at least {MIN_SECONDS:g} s")
     return walks
 
 
 def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
+    """Whatever stands above the header, such as a title, is passed over."""
     columns: Sequence[str] = ()
-    for number, line in enumerate(text.split("\n"), 1):
-        separator = next((mark for mark in ";," if mark in line), None)
-        fields = [field.strip(' \t"') for field in line.split(separator)]
+    lines, start = text.split("\n"), 0
+    for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
+        if {"time", "x", "y"} <= set(names := _fields(line.lower())) and not line.startswith("# "):
+            columns, start = names, number
+            break
+    for number, line in enumerate(lines[start:], start + 1):
+        fields = _fields(line)
         if not any(fields) or line.startswith("# "):
             continue
         if not columns:
-            names = [field.lower() for field in fields]
-            if {"time", "x", "y"} <= set(names):
-                columns = names
-                continue
             if len(fields) not in _HEADERLESS or fields[0][:1].isalpha():
                 raise ValueError(
                     f"line {number}: expected the columns time,x,y or the 8 of an obsmat file, "
@@ -93,10 +98,17 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
         yield number, dict(zip(columns, fields, strict=True))
 
 
+def _fields(line: str) -> list[str]:
+    separator = next((mark for mark in ";," if mark in line), None)
+    return [field.strip(' \t"') for field in line.split(separator)]
+
+
 def _number(text: str, column: str, line: int) -> float:
     try:
         value = float(text)
     except ValueError:
+        if "," in text:  # Between semicolons, as spreadsheets in much of the world write them.
+            return _number(text.replace(",", "."), column, line)
         value = math.nan
     if not abs(value) <= MAX_VALUE:
         raise ValueError(f"line {line}: {column} must be a number within ±{MAX_VALUE:g}, not {brief(text)}")

@@ -1,10 +1,11 @@
 """Adds a dashboard to a run's conditions."""
 
+import os
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from tempfile import NamedTemporaryFile
+from tempfile import TemporaryFile
 
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.config import Config
@@ -47,7 +48,7 @@ def _given(link: str, say: Callable[[str], None]) -> Iterator[None]:
         say(f"Dashboard: {link}")
         yield
         return
-    with NamedTemporaryFile("w", prefix="tlrl-dashboard-", suffix=".txt") as private:
+    with TemporaryFile("w") as private:  # It has no name, so not even a kill leaves it behind.
         print(link, file=private, flush=True)
-        say(f"Dashboard: its link, which holds the token, is in {private.name}")
+        say(f"Dashboard: its link, which holds the token, is in /proc/{os.getpid()}/fd/{private.fileno()}")
         yield

@@ -18,7 +18,6 @@ CHECKS = "camera", "frame rate", "frame age", "markers"
 WATCH_SECONDS, KEPT_FRAMES = 1.0, 5
 MIN_RATE_SHARE = 0.8
 DARK, GLARING = 25, 245
-MARKERS = {"agent": "the collar", "cage": "the cage"}
 
 
 def check_camera(profile: Profile, workshop: Workshop) -> Iterator[Finding]:
@@ -97,13 +96,13 @@ def _markers(frames: Sequence[MatLike], profile: Profile) -> Finding:
         return failed("markers", "they are seen better with the picture turned over", fix)
     if seen and turned_over == seen:
         # Trusted, such a picture could make every motor seem reversed.
-        fix = "Put both the follower and the cage in view."
+        fix = "Put the collar in view, about half a metre away, and any cage behind it."
         return failed("markers", "those in view do not show which way up the camera is", fix)
-    missing = " or ".join(words for name, words in MARKERS.items() if name not in seen)
-    if not missing:
-        return ok("markers", "sees the collar and the cage")
-    fix = "Face the robot toward the follower and the cage. If it does, run `tlrl-calibrate colours`."
-    return (warning if seen else failed)("markers", f"does not see {missing}", fix)
+    if "agent" in seen:
+        cage = "the cage" if "cage" in seen else "no cage, which only guidance needs"
+        return ok("markers", f"sees the collar and {cage}")
+    fix = "Face the robot toward the collar. If it does, run `tlrl-calibrate colours`."
+    return (warning if seen else failed)("markers", "does not see the collar", fix)
 
 
 def _steadily_seen(frames: Sequence[MatLike], profile: Profile) -> set[str]:

@@ -58,7 +58,7 @@ def draw_explanation(
 
 def _lowest(maps: Sequence[NDArray[np.float64]]) -> float:
     """Where the colours start. A large layer meets few of its cells, which leaves a narrow range."""
-    return float(np.nanmin(maps, initial=0.99))
+    return float(np.min(maps, initial=0.99, where=~np.isnan(maps)))
 
 
 def _show_dominance(panel: Axes, attention: Attention, layer: int, lowest: float) -> AxesImage:

@@ -51,6 +51,8 @@ class Recording:
     """Opening it runs no code, whatever its config names."""
 
     def __init__(self, path: Path) -> None:
+        if path.exists() and not path.is_file():  # It is read more than once.
+            raise ValueError(f"{path} is not a recording: it is a folder, a pipe or a device")
         self.path = path
         self.cut_short = False
         """Whether the file lacks its end. Known once its messages have been read."""
