@@ -94,6 +94,15 @@ def test_useless_ranges_are_estimated_and_the_policy_keeps_them(tlrl, refused, r
     assert "5.0 steps" in tlrl("run run/policy.npz --set gym.max_steps=5").stdout
 
 
+def test_only_a_task_of_lasting_has_its_declared_ranges_narrowed():
+    from tlrl_embedded.runs.environments.gym_spaces import axes_of
+
+    cart = axes_of(gymnasium.make("CartPole-v1"), 2, {})[0]
+    assert -2.4 < cart.low < 0 < cart.high < 2.4  # It declares 4.8, and ends at 2.4.
+    car = axes_of(gymnasium.make("MountainCar-v0"), 3, {})[0]
+    assert (car.low, car.high) == pytest.approx((-1.2, 0.6))  # Random play never nears the goal at 0.5.
+
+
 @pytest.mark.parametrize(("numbers", "actions"), [(1, 2), (6, 3), (8, 4), (64, 18), (64, 4096)])
 def test_the_tables_cover_every_axis_and_stay_small(numbers, actions):
     from tlrl_embedded.runs.environments.gym_spaces import axes_of, layers_of

@@ -78,8 +78,11 @@ def _estimate_ranges(env: gymnasium.Env[Any, Any], space: Box) -> list[list[floa
     """From one fixed seed, so that every seed of every run gets the same axes."""
     env.action_space.seed(0)
     observations = [np.array(env.reset(seed=0)[0], dtype=float)]
+    endings, rewards = 0, []
     for _ in range(ROLLOUT_STEPS):
-        observation, _, terminated, truncated, _ = env.step(env.action_space.sample())
+        observation, reward, terminated, truncated, _ = env.step(env.action_space.sample())
+        endings += terminated
+        rewards.append(float(reward))
         observations.append(np.array(observation, dtype=float))
         if terminated or truncated:
             observations.append(np.array(env.reset()[0], dtype=float))
@@ -89,7 +92,11 @@ def _estimate_ranges(env: gymnasium.Env[Any, Any], space: Box) -> list[list[floa
     declared = np.array([space.low.ravel(), space.high.ravel()], dtype=float)
     span = seen[1] - seen[0]
     absurd = (abs(declared) >= ABSURD_BOUND) | ((span > 0) & (abs(declared - seen) > ABSURD_SPANS * span))
-    bounds = np.where(absurd, seen + np.outer([-MARGIN, MARGIN], span), declared)
+    estimated = seen + np.outer([-MARGIN, MARGIN], span)
+    bounds = np.where(absurd, estimated, declared)
+    if endings and min(rewards) > 0:
+        # Every step pays, so the task is to last: random play has already strayed as far as matters.
+        bounds = np.where(span > 0, estimated.clip(*bounds), bounds)
     bounds += np.outer([-1, 1], bounds[0] == bounds[1])
     ranges: list[list[float]] = bounds.T.tolist()
     return ranges
