@@ -33,6 +33,8 @@ def replay(
     tlrl replay runs/floor/recordings/0001.mcap
     tlrl replay runs/floor/recordings/0001.mcap --policy runs/floor/policy.npz
     """
+    from rich.console import Console
+
     from tlrl_embedded.model.profile_file import load_profile
     from tlrl_embedded.runs.explain.rule_policy import load_policy
     from tlrl_embedded.runs.recording import report, video
@@ -44,7 +46,7 @@ def replay(
         raise click.UsageError("--out names the video, so it cannot go with --no-video.")
     recording = Recording(path)
     other, profile = load_policy(policy) if policy else None, load_profile(robot) if robot else None
-    with open_replay(recording, other, profile, task) as again:
+    with open_replay(recording, other, profile, task) as again, Console(stderr=True).status("Replaying"):
         if no_video:
             findings = again.run()
         else:
