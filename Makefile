@@ -6,7 +6,7 @@ SIDECARS := $(shell find tlrl_embedded -name '*.pxd')
 COMPILED := $(SIDECARS) $(wildcard $(SIDECARS:.pxd=.py)) \
 	$(shell find csrc firmware_bridge -name '*.pyx' -o -name '*.pxd' -o -name '*.[ch]')
 
-.PHONY: demo test test-oldest test-arm lint build
+.PHONY: demo test test-oldest test-arm test-installs lint build
 
 demo: build
 	$(BIN)/tlrl demo
@@ -14,12 +14,16 @@ demo: build
 test: build
 	$(BIN)/pytest -q -n auto --maxprocesses 4
 
-# What handles images, on the oldest OpenCV and the NumPy 1.x that picamera2 needs.
+# The lowest versions that pyproject.toml allows, among them the NumPy 1.x that picamera2 needs.
 test-oldest: build
-	$(BIN)/pip install --quiet --disable-pip-version-check --upgrade --target build/oldest \
-		"opencv-python-headless==4.10.*" "numpy<2"
-	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/pytest -q -n 2 tests/vision tests/sim tests/calibration \
-		tests/cli/test_devices.py tests/cli/test_own_code.py
+	rm -rf build/oldest
+	$(BIN)/uv pip install --quiet --python $(BIN)/python --target build/oldest --resolution lowest-direct \
+		--requirements pyproject.toml --extra dask --extra gym
+	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/pytest -q -n 2 tests/vision tests/sim tests/calibration tests/model \
+		tests/cli/test_devices.py tests/cli/test_own_code.py tests/cli/test_sweep.py
+
+test-installs: build
+	.ci/installs
 
 test-arm: build
 	.ci/arm
