@@ -10,13 +10,14 @@ import zlib
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from pickle import PickleBuffer
 from typing import Any
 
 import numpy as np
 from numpy.lib import format as npy
 from numpy.typing import NDArray
 
-from tlrl_embedded.model.files import write_atomically
+from tlrl_embedded.model.files import ZipMembers, write_zip
 
 FORMAT = "tlrl-embedded"
 VERSION = 1
@@ -55,6 +56,11 @@ class Archive:
 
 def write_archive(path: str | os.PathLike[str], archive: Archive, previous: Path | None = None) -> None:
     """Writes atomically, and refuses what `read_archive` would refuse."""
+    write_zip(path, zip_members(archive), previous)
+
+
+def zip_members(archive: Archive) -> ZipMembers:
+    """They share the arrays' memory, and can be unpickled without NumPy."""
     if _HEADER in archive.arrays:
         raise ValueError(f"the array name {_HEADER!r} is taken by the archive's header: choose another")
     envelope = {"format": FORMAT, "version": VERSION, "arrays": [*archive.arrays], "content": archive.header}
@@ -64,14 +70,13 @@ def write_archive(path: str | os.PathLike[str], archive: Archive, previous: Path
         raise ValueError(f"an archive's header must be plain JSON: {error}") from error
     arrays = {_HEADER: np.array(text.encode()), **archive.arrays}
     _check_sizes({name: array.nbytes + _MAX_NPY_HEADER_BYTES for name, array in arrays.items()})
-    buffer = io.BytesIO()
-    # The fastest level: learned values hardly compress, and a robot saves as it drives.
-    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
-        for name, array in arrays.items():
-            _check_dtype(name, array.dtype)
-            with bundle.open(f"{name}.npy", "w") as member:
-                npy.write_array(member, array, _NPY_VERSION, allow_pickle=False)
-    write_atomically(path, buffer.getvalue(), previous)
+    members = {}
+    for name, array in arrays.items():
+        _check_dtype(name, array.dtype)
+        rows, header = np.asarray(array, order="C"), io.BytesIO()
+        npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(rows))
+        members[f"{name}.npy"] = header.getvalue(), PickleBuffer(rows.reshape(-1).view(np.uint8))
+    return members
 
 
 def read_archive(path: str | os.PathLike[str]) -> Archive:

@@ -1,9 +1,16 @@
 """Reading and writing files on a robot that has little memory, and whose power may fail at any moment."""
 
+import io
 import os
 import shutil
+import zipfile
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from pickle import PickleBuffer
+
+ZipMembers = Mapping[str, Iterable[bytes | PickleBuffer]]
+"""Each member's content, in pieces."""
 
 _DRAFT = ".tlrl-{}.tmp"
 
@@ -44,6 +51,17 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, previous: Path |
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def write_zip(path: str | os.PathLike[str], members: ZipMembers, previous: Path | None = None) -> None:
+    """Atomically."""
+    buffer = io.BytesIO()
+    # The fastest level: learned values hardly compress, and a robot saves as it drives.
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
+        for name, pieces in members.items():
+            with bundle.open(name, "w") as member:
+                member.writelines(map(memoryview, pieces))
+    write_atomically(path, buffer.getvalue(), previous)
 
 
 def _keep(file: Path, previous: Path) -> None:

@@ -9,6 +9,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, closing
 from typing import Self
 
+from tlrl_embedded.learning.archive import zip_members
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.saving.folder import RunFolder, Snapshot
 from tlrl_embedded.runs.saving.writer_process import WriterProcess
@@ -127,7 +128,7 @@ class RobotCheckpoints(Checkpoints):
             snapshot = self._snapshot()
             [archive] = snapshot.values()
             self._writer_process.write(
-                self._folder.policy, archive, self._folder.previous, _room_for(snapshot)
+                self._folder.policy, zip_members(archive), self._folder.previous, _room_for(snapshot)
             )
             self._writing = self._writer_process
         elif self._writing and time.monotonic() - self._taken_at > STALLED_SECONDS:

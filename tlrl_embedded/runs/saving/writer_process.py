@@ -1,7 +1,7 @@
 """Writes a robot's checkpoints from a process of its own.
 
 A thread would not do: on a busy machine it can be put aside while it holds the interpreter's lock, and
-the control loop then waits for it.
+the control loop then waits for it. To stay small, the process imports no NumPy.
 """
 
 import ctypes
@@ -15,7 +15,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from tlrl_embedded.learning.archive import Archive, write_archive
+from tlrl_embedded.model.files import ZipMembers, write_zip
 
 PR_SET_PDEATHSIG = 1
 
@@ -38,10 +38,10 @@ class WriterProcess:
         assert self._process.stdout
         self._orders, self._answers = self._process.stdin, self._process.stdout
 
-    def write(self, path: Path, archive: Archive, previous: Path, reserved_bytes: int) -> None:
+    def write(self, path: Path, members: ZipMembers, previous: Path, reserved_bytes: int) -> None:
         """Returns once it is copied. Take the `result` before the next."""
         self._shared.seek(0)
-        pickle.dump((path, archive, previous, reserved_bytes), self._shared, protocol=5)
+        pickle.dump((path, members, previous, reserved_bytes), self._shared, protocol=5)
         self._shared.flush()
         with suppress(BrokenPipeError):  # `result` reports it.
             self._orders.write(b".")
@@ -67,11 +67,11 @@ def _serve(parent: int, shared: int, reserve: int) -> None:
     # If it outlived a run that was killed, it could write over the next.
     ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
     while os.read(sys.stdin.fileno(), 1) and os.getppid() == parent:
-        path, archive, previous, reserved_bytes = pickle.loads(os.pread(shared, os.fstat(shared).st_size, 0))
+        path, members, previous, reserved_bytes = pickle.loads(os.pread(shared, os.fstat(shared).st_size, 0))
         number = 0
         try:
             os.posix_fallocate(reserve, 0, reserved_bytes)
-            write_archive(path, archive, previous)
+            write_zip(path, members, previous)
         except OSError as error:
             number = error.errno or errno.EIO
         os.write(sys.stdout.fileno(), bytes([number]))
