@@ -1,7 +1,6 @@
 """Fits a lens to views of a printed board."""
 
 import math
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import cv2
@@ -10,8 +9,7 @@ from cv2.typing import MatLike
 
 from calibration.boards import Board, View
 from calibration.camera_lens import Lens
-from calibration.fit import Fit, PoorFit
-from tlrl_embedded.model.profile import Profile
+from calibration.fit import PoorFit
 
 MIN_VIEWS, MAX_VIEWS = 6, 60
 MIN_MOVE = 0.04
@@ -74,14 +72,6 @@ class Survey:
             f"{solution.lens}\nReprojection error {solution.error:.2f} px over {len(solution.errors)} views "
             f"from {self._frames} frames; focal length +- {solution.focal_doubt:.2%}."
         )
-
-
-def fit_camera(profile: Profile, frames: Iterable[MatLike], board: Board) -> Fit:
-    survey = Survey(board)
-    for frame in frames:
-        survey.add(frame)
-    lens, report = survey.solve()
-    return Fit(lens.changes(profile.camera), report)
 
 
 def _move(view: View, other: View) -> float:

@@ -10,11 +10,11 @@ import yaml
 from click.testing import CliRunner
 
 from calibration.boards import Board
-from calibration.camera import fit_camera
+from calibration.camera import Survey
 from calibration.camera_info import read_lens, write_lens
 from calibration.camera_lens import Lens
 from calibration.cli import camera as command
-from calibration.fit import PoorFit
+from calibration.fit import Fit, PoorFit
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.profile_file import load_profile
 
@@ -32,6 +32,14 @@ SHIFTS = [
     (0.05, 0.04),
 ]
 LENS = Lens(640, 480, 500.0, 501.0, 322.0, 236.0, (-0.1, 0.02, 1e-05, 0.0, 0.0))
+
+
+def fit_camera(profile, frames, board):
+    survey = Survey(board)
+    for frame in frames:
+        survey.add(frame)
+    lens, report = survey.solve()
+    return Fit(lens.changes(profile.camera), report)
 
 
 @pytest.fixture(autouse=True)

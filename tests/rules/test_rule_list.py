@@ -12,7 +12,7 @@ from tlrl_embedded import Axis
 from tlrl_embedded.rules.c_header import as_c_header
 from tlrl_embedded.rules.covering import learn_rules
 from tlrl_embedded.rules.document import MAX_MEBIBYTES, Document
-from tlrl_embedded.rules.rule_list import COMPARISONS, NOT_SEEN, SEEN, Clause, Decision, RuleList
+from tlrl_embedded.rules.rule_list import COMPARISONS, NOT_SEEN, SEEN, Clause, ListRule, RuleList
 from tlrl_embedded.rules.wording import as_text
 
 AXES = [Axis("distance", 0, 1, 4, unseen=-1, unit="m"), Axis("neck", -1, 1, 5)]
@@ -20,9 +20,9 @@ RULES = RuleList(
     AXES,
     ["toward", "away", "turn left", "wait"],
     [
-        Decision((Clause(0, "<", 0.3),), 1),
-        Decision((Clause(0, NOT_SEEN), Clause(1, ">=", 0)), 2),
-        Decision((Clause(0, SEEN),), 0),
+        ListRule((Clause(0, "<", 0.3),), 1),
+        ListRule((Clause(0, NOT_SEEN), Clause(1, ">=", 0)), 2),
+        ListRule((Clause(0, SEEN),), 0),
     ],
     otherwise=3,
 )
@@ -68,7 +68,7 @@ def awkward():
         value = float(random.choice([0, 1e-40, 1 / 3, -0.7, 0.47, random.uniform(-1, 1)]))
         return Clause(axis, test, value if test in COMPARISONS else 0)
 
-    rules = [Decision((clause(), clause(), clause()), i % 9) for i in range(19)]
+    rules = [ListRule((clause(), clause(), clause()), i % 9) for i in range(19)]
     return RuleList(axes, AWKWARD, rules, otherwise=9)
 
 

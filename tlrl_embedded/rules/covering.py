@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tlrl_embedded.learning.spaces import Axis
-from tlrl_embedded.rules.rule_list import NOT_SEEN, SEEN, Clause, Decision, RuleList
+from tlrl_embedded.rules.rule_list import NOT_SEEN, SEEN, Clause, ListRule, RuleList
 
 Floats = NDArray[np.float32]
 
@@ -80,7 +80,7 @@ class _Search:
 
     def rule_list(self, actions: Sequence[str]) -> RuleList:
         rules = [
-            Decision(tuple(sorted((self._conditions[i] for i in box if i), key=_reading_order)), action)
+            ListRule(tuple(sorted((self._conditions[i] for i in box if i), key=_reading_order)), action)
             for box, action in self._rules
         ]
         return RuleList(self._axes, actions, rules, self._otherwise)

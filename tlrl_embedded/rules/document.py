@@ -13,7 +13,7 @@ from tlrl_embedded.learning.learner import MAX_ACTIONS, MAX_AXES
 from tlrl_embedded.learning.spaces import Axis
 from tlrl_embedded.model.files import read_limited
 from tlrl_embedded.model.settings import Settings
-from tlrl_embedded.rules.rule_list import MAX_CONDITIONS, MAX_RULES, Decision, RuleList
+from tlrl_embedded.rules.rule_list import MAX_CONDITIONS, MAX_RULES, ListRule, RuleList
 from tlrl_embedded.rules.wording import index_of, parse_condition, phrase
 
 FORMAT, VERSION = "tlrl-rules", 1
@@ -92,7 +92,7 @@ class Document(Settings):
         return _spread(values, levels=3) + "\n"
 
 
-def _decision(entry: Any, rules: RuleList) -> Decision:
+def _decision(entry: Any, rules: RuleList) -> ListRule:
     for key in entry if isinstance(entry, dict) else ():
         index_of(key, ["if", "then"], "key")
     match entry:
@@ -100,7 +100,7 @@ def _decision(entry: Any, rules: RuleList) -> Decision:
             if not 1 <= len(texts) <= MAX_CONDITIONS:
                 raise ValueError(f"it needs 1 to {MAX_CONDITIONS} conditions, and has {len(texts)}")
             conditions = tuple(parse_condition(text, rules.axes) for text in texts)
-            return Decision(conditions, index_of(action, rules.actions, "action"))
+            return ListRule(conditions, index_of(action, rules.actions, "action"))
     raise ValueError('write it as {"if": ["CONDITION", ...], "then": "ACTION"}')
 
 

@@ -53,9 +53,7 @@ class Clause(NamedTuple):
         return holds
 
 
-class Decision(NamedTuple):
-    """One rule of a list."""
-
+class ListRule(NamedTuple):
     conditions: tuple[Clause, ...]
     action: int
 
@@ -69,7 +67,7 @@ class RuleList:
 
     axes: Sequence[Axis]
     actions: Sequence[str]
-    rules: Sequence[Decision]
+    rules: Sequence[ListRule]
     otherwise: int
 
     def __len__(self) -> int:
@@ -88,7 +86,7 @@ class RuleList:
                 return action
         return self.otherwise
 
-    def comparisons(self, rule: Decision) -> list[tuple[int, str, float]]:
+    def comparisons(self, rule: ListRule) -> list[tuple[int, str, float]]:
         return [each for condition in rule.conditions for each in condition.comparisons(self.axes)]
 
     @cached_property

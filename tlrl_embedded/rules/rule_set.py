@@ -1,4 +1,4 @@
-"""If-then rules, and the inference engine that acts on them."""
+"""A C4.5 tree as if-then rules over a table's columns. For a policy's rules, see `rule_list`."""
 
 import math
 from collections.abc import Sequence

@@ -8,7 +8,7 @@ import numpy as np
 
 from tlrl_embedded.learning.spaces import Axis
 from tlrl_embedded.model.spelling import hint
-from tlrl_embedded.rules.rule_list import COMPARISONS, NOT_SEEN, SEEN, Clause, Decision, RuleList
+from tlrl_embedded.rules.rule_list import COMPARISONS, NOT_SEEN, SEEN, Clause, ListRule, RuleList
 
 _LARGEST = float(np.finfo(np.float32).max)
 _NAME = re.compile(r"[^<>=!]*?(?=\s?[<>=!]|\sis\s|$)", re.IGNORECASE)
@@ -23,7 +23,7 @@ def as_text(rules: RuleList) -> str:
     return "".join(f"{number:{width}}. {printable(line)}\n" for number, line in enumerate(lines, 1))
 
 
-def sentence(rule: Decision, rules: RuleList) -> str:
+def sentence(rule: ListRule, rules: RuleList) -> str:
     conditions = " and ".join(phrase(condition, rules.axes) for condition in rule.conditions)
     return f"if {conditions} then {rules.actions[rule.action]}"
 
