@@ -4,6 +4,7 @@ import errno
 import math
 import os
 import struct
+import sys
 import threading
 import tracemalloc
 from functools import partial
@@ -57,6 +58,22 @@ def start(tmp_path, trained_predictor):
         return made
 
     return begin
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the privilege is Linux's")
+@pytest.mark.parametrize(("on", "asked"), [("hardware", [("recorder", 39)]), ("virtual", [])])
+def test_beside_real_motors_it_outranks_other_programs_but_not_the_loop(start, monkeypatch, on, asked):
+    calls = []
+
+    def refuse(pid, policy, parameters):
+        calls.append((threading.current_thread().name, parameters.sched_priority))
+        raise PermissionError
+
+    monkeypatch.setattr(os, "sched_setscheduler", refuse)
+    with start(on) as witness:
+        witness.ticked(tick(0))
+    assert calls == asked
+    assert count(witness.path, TickMessage) == 1
 
 
 def test_a_stalled_disk_holds_up_no_tick_and_drops_are_counted(start, monkeypatch):

@@ -38,6 +38,15 @@ class RealTime(RealClock):
         super().wait_until(deadline)
 
 
+def outrank_other_programs() -> None:
+    """For the rest of the calling thread's life, if allowed. It must sleep for much of that.
+
+    A thread that is put aside while it holds the interpreter's lock keeps the loop waiting too.
+    """
+    if sys.platform == "linux":
+        _schedule_first(PRIORITY - 1)
+
+
 def _hold_collector(undo: ExitStack) -> None:
     """With all that is older frozen, even a full collection walks only what the episode has made."""
     if gc.isenabled():
@@ -57,12 +66,17 @@ def _lock_memory(undo: ExitStack) -> bool:
 
 
 def _raise_priority(undo: ExitStack) -> bool:
-    """For the calling thread alone: a thread or a process that it starts gets the ordinary policy."""
     # Once set, only root may clear this flag.
     policy, before = os.sched_getscheduler(0) | os.SCHED_RESET_ON_FORK, os.sched_getparam(0)
+    if granted := _schedule_first(PRIORITY):
+        undo.callback(os.sched_setscheduler, 0, policy, before)
+    return granted
+
+
+def _schedule_first(priority: int) -> bool:
+    """For the calling thread alone: a thread or a process that it starts gets the ordinary policy."""
     try:
-        os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(PRIORITY))
+        os.sched_setscheduler(0, os.SCHED_FIFO | os.SCHED_RESET_ON_FORK, os.sched_param(priority))
     except PermissionError:
         return False
-    undo.callback(os.sched_setscheduler, 0, policy, before)
     return True

@@ -12,6 +12,7 @@ from typing import Any, Self
 from numpy.typing import NDArray
 
 from tlrl_embedded import __version__
+from tlrl_embedded.control.real_time import outrank_other_programs
 from tlrl_embedded.learning.episodes import Environment, Result
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.choices import REAL_MOTORS, RECORDING_MB
@@ -63,6 +64,7 @@ class Recorder(Witness):
         self._seen: Counter[type[Message]] = Counter()
         self._episode = self._serial = self._step = 0
         self._frame: NDArray[Any] | None = None
+        self._ticked_at = 0.0
         # Each has one thread that adds to it, so the control thread takes no lock.
         self._frame_bytes_in = self._frame_bytes_out = 0
 
@@ -88,7 +90,8 @@ class Recorder(Witness):
         return {name: self._seen[kind] - kept[kind] for name, kind in _COUNTED.items()}
 
     def run_started(self, config: Config, predictor: Predictor, environment: Environment) -> None:
-        self._real_time = config.on in REAL_MOTORS
+        assert config.robot is not None
+        self._real_time, self._period = config.on in REAL_MOTORS, 1 / config.robot.camera.rate
         self._about = About(
             package=__version__,
             firmware=environment.firmware,
@@ -109,7 +112,7 @@ class Recorder(Witness):
 
     def ticked(self, tick: Tick) -> None:
         frame, fresh = tick.frame, tick.frame is not self._frame
-        self._frame = frame
+        self._frame, self._ticked_at = frame, time.monotonic()
         self._seen[TickMessage] += 1
         if frame is not None:
             self._seen[ImageMessage] += fresh
@@ -173,16 +176,22 @@ class Recorder(Witness):
             self._waiting.clear()
 
     def _drain(self, encoder: Encoder) -> None:
+        if self._real_time:
+            outrank_other_programs()
         while not self._closing.is_set() or self._waiting:
             if self._waiting:
-                entry = self._waiting.popleft()
+                started, entry = time.thread_time(), self._waiting.popleft()
                 encoder.write(entry)
                 self._frame_bytes_out += _frame_bytes(entry.event)
-                if self._real_time:
-                    time.sleep(0)  # A waking control thread gets the interpreter now, not after a backlog.
+                if self._real_time:  # However long the backlog, half of its core is left for others.
+                    self._closing.wait(time.thread_time() - started)
             else:
-                self._closing.wait(POLL_SECONDS)
+                self._closing.wait(self._until_between_ticks() if self._real_time else POLL_SECONDS)
             encoder.sync_if_due()
+
+    def _until_between_ticks(self) -> float:
+        """Seconds until a quarter of a period after a tick, when its command is out and the next is far off."""
+        return (self._ticked_at + self._period / 4 - time.monotonic()) % self._period
 
 
 def _frame_bytes(event: Tick | Decision | Ending) -> int:
