@@ -13,10 +13,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import aiohttp
+from processes import TLRL, emulated_port
 
 SHORT = "--short" in sys.argv
 SECONDS = 1 if SHORT else 20
-TLRL = [sys.executable, "-m", "tlrl_embedded"]
 
 
 async def watch(page: aiohttp.ClientWebSocketResponse) -> None:
@@ -59,11 +59,8 @@ def lateness(folder: Path, behave) -> dict[str, float]:
 
 with ExitStack() as stack:
     folder = Path(stack.enter_context(TemporaryDirectory()))
-    board = stack.enter_context(
-        subprocess.Popen([*TLRL, "emulate", "--wheels-up"], stdout=subprocess.PIPE, text=True)
-    )
-    stack.callback(board.terminate)
-    (folder / "robot.toml").write_text(f'board.port = "{board.stdout.readline().strip()}"\ncamera.rate = 100')
+    port = stack.enter_context(emulated_port())
+    (folder / "robot.toml").write_text(f'board.port = "{port}"\ncamera.rate = 100')
     print(f"{'In ms':22}{'ticks':>7}{'late p50':>10}{'p99':>8}{'max':>8}{'tick p50':>10}{'p99':>8}")
     clients = {"No dashboard": None, "A client that watches": watch, "A stalled client": stall}
     for title, behave in list(clients.items())[-1 if SHORT else 0 :]:

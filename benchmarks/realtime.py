@@ -4,11 +4,11 @@ It runs twice: as an ordinary process, and with whatever real-time privileges th
 """
 
 import math
-import os
-import subprocess
 import sys
 from contextlib import ExitStack, nullcontext
 from unittest.mock import patch
+
+from processes import emulated_port, every_core_busy
 
 from tlrl_embedded.control.real_time import RealTime
 from tlrl_embedded.model.profile import Profile
@@ -21,21 +21,13 @@ from tlrl_embedded.runs.training import advance
 SECONDS = float(sys.argv[1]) if sys.argv[1:] else 5.0
 
 
-def start(stack: ExitStack, *arguments: str) -> subprocess.Popen[str]:
-    command = [sys.executable, *arguments]
-    process = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-    stack.callback(process.terminate)
-    return process
-
-
 with ExitStack() as stack:
-    port = start(stack, "-m", "tlrl_embedded", "emulate", "--wheels-up").stdout.readline().strip()
+    port = stack.enter_context(emulated_port())
     profile = Profile().updated({"board.port": port, "camera.rate": 100}, "the benchmark")
     config = Config(task="guidance", on="bench", episodes=1, robot=profile, tuning=Tuning(time_limit=SECONDS))
     runs = {"Ordinary": patch.object(RealTime, "ticking", nullcontext), "Real time": nullcontext()}
     policies = [start_anew(config)[0] for _ in runs]
-    for _ in range(os.cpu_count()):
-        start(stack, "-c", "while True: pass")
+    stack.enter_context(every_core_busy())
     for (title, setting), policy in zip(runs.items(), policies, strict=True):
         with setting, open_environment(config, policy.predictor) as environment:
             advance(policy, environment, seconds=math.inf)

@@ -4,13 +4,13 @@ Ticks are timed on bench against `tlrl emulate`, which renders real-sized frames
 """
 
 import math
-import subprocess
 import sys
 import time
-from contextlib import ExitStack
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
+
+from processes import emulated_port
 
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.catalogue import open_environment
@@ -42,11 +42,8 @@ def play(config: Config, folder: Path | None) -> tuple[dict, float, Recorder]:
 
 
 def lateness(folder: Path) -> None:
-    with ExitStack() as stack:
-        command = [sys.executable, "-m", "tlrl_embedded", "emulate", "--wheels-up"]
-        board = stack.enter_context(subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-        stack.callback(board.terminate)
-        profile = Profile().updated({"board.port": board.stdout.readline().strip()}, "the benchmark")
+    with emulated_port() as port:
+        profile = Profile().updated({"board.port": port}, "the benchmark")
         tuning = Tuning(time_limit=SECONDS)
         config = Config(
             task="guidance", method="random", on="bench", episodes=1, robot=profile, tuning=tuning

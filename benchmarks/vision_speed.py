@@ -76,10 +76,14 @@ def microseconds(pipelines, frames):
     return np.min(rounds, axis=0) / 2 / len(frames) * 1e6
 
 
-if __name__ == "__main__":
+def pin_memory_and_threads():
     if not PINNED.items() <= os.environ.items():
         os.execve(sys.executable, [sys.executable, *sys.argv], os.environ | PINNED)
     cv2.setNumThreads(1)
+
+
+if __name__ == "__main__":
+    pin_memory_and_threads()
     photos, random = photographs(sys.argv[1]), np.random.default_rng(100)
     default, thorough = Detector(PROFILE), Detector(PROFILE, step=1)
     pipelines = textbook, lambda frame: default.detect(frame, 0), lambda frame: thorough.detect(frame, 0)
