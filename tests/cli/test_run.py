@@ -60,3 +60,9 @@ def test_a_file_that_is_no_policy_is_refused(refused, trained):
     assert "not a policy" in refused("run", trained / "config.toml")
     Learner.load(trained / "policy.npz").save("bare.npz")
     assert "Learner.load" in refused("run bare.npz")
+
+
+def test_a_runs_folder_stands_for_its_policy(tlrl, refused, trained):
+    line = "run --json --episodes 2"
+    assert tlrl(line, trained).stdout == tlrl(line, trained / "policy.npz").stdout
+    assert "policy.npz' does not exist" in refused("run .")

@@ -15,7 +15,7 @@ _FOR_DISTILLING = ("max_rules", "task", "episodes", "seed", "as_json")
 
 
 @click.command(short_help="Show what a policy has learned, as maps or as rules.")
-@click.argument("policy", type=options.FILE)
+@click.argument("policy", type=options.POLICY)
 @click.option("--x", metavar="AXIS", help="The axis across.  [default: the first layer's finest]")
 @click.option("--y", metavar="AXIS", help="The axis upwards.  [default: its next finest]")
 @click.option("--layer", type=click.IntRange(min=1), default=1, help="Whose dominance to draw.  [default: 1]")

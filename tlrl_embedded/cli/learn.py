@@ -50,7 +50,7 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 @options.seed
 @click.option("--seeds", type=int, help="Train this many seeds in parallel, counting up from --seed.")
 @click.option(
-    "--from", "source", type=options.FILE, metavar="POLICY", help="Start from what this has learned."
+    "--from", "source", type=options.POLICY, metavar="POLICY", help="Start from what this has learned."
 )
 @click.option(
     "--recordings",
@@ -152,7 +152,7 @@ def train(
 
 
 @click.command()
-@click.argument("policy", type=options.FILE)
+@click.argument("policy", type=options.POLICY)
 @click.option("--task", help="The policy's task again, if it is a file.py:Class or a gym:module:ID.")
 @options.on
 @options.robot
@@ -184,7 +184,7 @@ def run(
 ) -> None:
     """Act by POLICY without learning, and report how it did.
 
-    POLICY is a policy.npz, or the JSON rules from `tlrl explain --rules`.
+    POLICY is a policy.npz or its run's folder, or the JSON rules from `tlrl explain --rules`.
     Without --robot it uses the profile that the policy was trained with.
 
     \b

@@ -22,6 +22,14 @@ class Name(click.Path):
         return super().convert(value, param, ctx)
 
 
+class PolicyName(Name):
+    """A run's folder stands for its policy."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        is_folder = value != "" and Path(value).is_dir()
+        return super().convert(Path(value, "policy.npz") if is_folder else value, param, ctx)
+
+
 class OneOf(click.Choice[str]):
     def get_invalid_choice_message(self, value: Any, ctx: click.Context | None) -> str:
         return f"{value!r} is unknown; {hint(str(value), self.choices)}"
@@ -34,6 +42,7 @@ def check_free(files: Iterable[Path], overwrite: bool) -> None:
 
 
 FILE = Name(exists=True, dir_okay=False, path_type=Path)
+POLICY = PolicyName(exists=True, dir_okay=False, path_type=Path)
 FOLDER = Name(file_okay=False, path_type=Path)
 
 

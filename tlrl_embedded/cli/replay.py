@@ -10,7 +10,7 @@ from tlrl_embedded.cli import options
 
 @click.command(short_help="Film a recording, and check today's decisions against it.")
 @click.argument("path", metavar="RECORDING", type=options.FILE)
-@click.option("--policy", type=options.FILE, help="Decide by this.  [default: the one in the recording]")
+@click.option("--policy", type=options.POLICY, help="Decide by this.  [default: the one in the recording]")
 @click.option("--robot", type=options.FILE, metavar="robot.toml", help="See with this profile's calibration.")
 @click.option("--task", help="The recording's task again, if it is a file.py:Class.")
 @click.option(
