@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tlrl_embedded.model.camera_profile import Camera, same_shape
+from tlrl_embedded.model.camera_profile import MAX_DISTORTION, Camera, same_shape
 
 MAX_OFF_CENTRE = 0.08
 MAX_STRETCH = 0.1
@@ -46,6 +46,8 @@ class Lens:
                 f"its centre ({self.cx:.0f}, {self.cy:.0f}) is far from the middle of "
                 f"{self.width}x{self.height}, and suits about {2 * self.cx:.0f}x{2 * self.cy:.0f}"
             )
+        if max(map(abs, self.distortion)) > MAX_DISTORTION:
+            return f"its distortion has a term beyond ±{MAX_DISTORTION:,}"
         if self._folds():
             return "its distortion folds back on itself inside the frame"
         return None

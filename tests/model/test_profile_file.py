@@ -35,7 +35,7 @@ def test_a_file_from_any_editor_loads(load, mark, newline):
         ("[wheel]", "unknown key 'wheel' (did you mean 'wheels'?)"),
         ("[wheels]\ntop_sped = 1", "wheels: unknown key 'top_sped' (did you mean 'top_speed'?)"),
         ("[camera]\nRATE = 20", "did you mean 'rate'?"),
-        ("[board]\nxyzzy = 1", "the keys are port, protocol"),
+        ("[board]\nxyzzy = 1", "choose from port, protocol"),
         ("[wheels]\ntrack = 0", "wheels.track: Input should be greater than 0"),
         ("[wheels]\ntrack = nan", "wheels.track"),
         ("[wheels]\ntrack = inf", "wheels.track"),

@@ -19,6 +19,16 @@ _BAD_NAMES = {
 class Commands(click.Group):
     """Turns each way of failing into one line and an exit status."""
 
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        try:
+            return super().main(*arguments, **options)
+        except SystemExit as ending:
+            # At a prompt, and while it parses, click turns Ctrl-C into a status of 1.
+            abort = ending.__context__
+            if isinstance(abort, click.Abort) and isinstance(abort.__context__, KeyboardInterrupt):
+                sys.exit(INTERRUPTED)
+            raise
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
@@ -32,10 +42,6 @@ class Commands(click.Group):
             status, message = FAULT, f"Error: {error}"
         except MemoryError as error:
             status, message = FAULT, f"Error: this computer has too little memory free. {error}".strip()
-        except click.Abort as error:  # At a prompt.
-            if not isinstance(error.__context__, KeyboardInterrupt):
-                raise
-            status, message = INTERRUPTED, "\nStopped."
         except KeyboardInterrupt:
             status, message = INTERRUPTED, "Stopped."
         click.echo(message, err=True)

@@ -3,12 +3,11 @@
 import io
 import signal
 import sys
-import time
 from importlib import import_module
 from types import FrameType
 
 INTERRUPTED = 130
-_RETRY_SECONDS, _PATIENCE_SECONDS = 0.01, 3.0
+_RETRY_SECONDS = 0.005
 
 
 def launch(module: str, command: str) -> None:
@@ -37,20 +36,28 @@ def launch(module: str, command: str) -> None:
 
 
 class _Interrupter:
-    """Lets an import finish first: an extension that is cut short crashes, or swallows the interrupt."""
+    """Lets an import finish first: an extension that is cut short crashes, or swallows the interrupt.
+
+    A second signal does not wait.
+    """
 
     def __init__(self) -> None:
-        self._deadline: float | None = None
+        self._waiting: int | None = None
 
     def __call__(self, number: int, frame: FrameType | None) -> None:
-        self._deadline = self._deadline or time.monotonic() + _PATIENCE_SECONDS
-        if _importing(frame) and time.monotonic() < self._deadline:
-            signal.signal(signal.SIGALRM, lambda *_: signal.raise_signal(number))
-            signal.setitimer(signal.ITIMER_REAL, _RETRY_SECONDS)
+        if self._waiting is None and _importing(frame):
+            self._waiting = number
+            signal.signal(signal.SIGALRM, self._retry)
+            signal.setitimer(signal.ITIMER_REAL, _RETRY_SECONDS, _RETRY_SECONDS)
             return
-        self._deadline = None
+        self._waiting = None
         signal.setitimer(signal.ITIMER_REAL, 0)
         raise KeyboardInterrupt
+
+    def _retry(self, _: int, frame: FrameType | None) -> None:
+        if self._waiting is not None and not _importing(frame):
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            signal.raise_signal(self._waiting)  # By now another handler may be postponing it.
 
 
 def _importing(frame: FrameType | None) -> bool:

@@ -9,6 +9,8 @@ from tlrl_embedded.model.quantities import Length, NonNegative, OwnClass, Positi
 from tlrl_embedded.model.settings import Settings
 
 PI_CAMERA = "picamera2"
+MAX_DISTORTION = 10_000
+Term = Annotated[float, Field(ge=-MAX_DISTORTION, le=MAX_DISTORTION)]
 Side = Annotated[int, Field(ge=48, le=8192)]
 
 
@@ -28,7 +30,7 @@ class Camera(Settings):
     """Where the optical axis meets the frame, as shares of its width and height."""
     aspect: float = Field(default=1.0, ge=0.5, le=2)
     """The vertical focal length over the horizontal one."""
-    distortion: tuple[float, float, float, float, float] = (0.0, 0.0, 0.0, 0.0, 0.0)
+    distortion: tuple[Term, Term, Term, Term, Term] = (0.0, 0.0, 0.0, 0.0, 0.0)
     """OpenCV's k1, k2, p1, p2 and k3."""
     calibrated_size: tuple[Side, Side] | None = None
     """The frame size at which the lens keys were measured. Another mode may crop the sensor."""

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tlrl_embedded.learning.episodes import Result
-from tlrl_embedded.model.choices import REAL_MOTORS
 from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.conditions import USUAL, Conditions
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.starting import carried_over, configure
+from tlrl_embedded.runs.starting import carried_over, check_fit, configure
 from tlrl_embedded.runs.streams import EVALUATION_STREAM
 from tlrl_embedded.runs.task_names import DEFAULT_EPISODES, kind_of
 
@@ -38,10 +37,7 @@ def configure_run(
 
 
 def evaluate(policy: Policy, config: Config, conditions: Conditions = USUAL) -> Summary:
-    policy.check_settings(config)
-    if config.on in REAL_MOTORS:  # A policy for another task must not even open the port.
-        with open_environment(config.model_copy(update={"on": "sim"}), policy.predictor) as environment:
-            policy.check_task(environment)
+    check_fit(policy, config)
     done, totals = 0, np.zeros(len(Result._fields))
     with open_environment(config, policy.predictor, conditions) as environment:
         policy.check_task(environment)

@@ -9,10 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tlrl_embedded.learning.archive import Archive, read_archive, write_archive
-from tlrl_embedded.learning.checks import whole
+from tlrl_embedded.learning.checks import several, whole
 from tlrl_embedded.learning.episodes import Environment, Result
 from tlrl_embedded.learning.fixed import FixedAgent, RandomAgent
-from tlrl_embedded.learning.learner import Learner
+from tlrl_embedded.learning.learner import MAX_ACTIONS, Learner
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.learning.spaces import Axis
 from tlrl_embedded.learning.team import Team
@@ -61,12 +61,13 @@ class Policy:
         try:
             about = archive.header["policy"]
             config = Config.parse(about["config"], "its settings")
+            actions = several("actions", about["actions"], str, MAX_ACTIONS)
             return cls(
                 config,
                 whole("seed", about["seed"], 0, 2**63 - 1),
-                tuple(about["actions"]),
+                actions,
                 None if config.robot is None else Predictor(about["predictor"]),
-                _restored(archive, config),
+                _restored(archive, config, len(actions)),
                 _checked_history(archive.arrays["history"]),
             )
         except KeyError as error:
@@ -122,10 +123,15 @@ class Policy:
                 )
 
 
-def _restored(archive: Archive, config: Config) -> Learner | Team | None:
+def _restored(archive: Archive, config: Config, actions: int) -> Learner | Team | None:
     if config.pursuit is not None:
         return Team.from_archive(archive, config.method, config.pursuit, config.tuning.for_learner())
-    return Learner.from_archive(archive) if config.learns else None
+    if not config.learns:
+        return None
+    learner = Learner.from_archive(archive)
+    if learner.actions != actions or (learner.KIND == "efficient") != (config.method == "efficient"):
+        raise ValueError("its learner is not for the method and the actions that it names")
+    return learner
 
 
 def _checked_history(history: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -71,7 +71,7 @@ def start_from(source: Policy, config: Config) -> list[Policy]:
     if not source.config.learns:
         raise ValueError(f"a {source.config.method} policy has learned nothing to start from")
     _check_unchanged(source.config, config, ("method",), "the --from policy")
-    source.check_settings(config)
+    check_fit(source, config)
     _check_memory(config)
     return [
         Policy(config, seed, source.actions, new_predictor(config, seed), _retuned(source, config, seed))
@@ -82,11 +82,19 @@ def start_from(source: Policy, config: Config) -> list[Policy]:
 def resume(policies: list[Policy], config: Config, folder: RunFolder) -> list[Policy]:
     _check_unchanged(policies[0].config, config, ("method", "on", "seed", "seeds"), str(folder.path))
     _check_tuning(config)
-    policies[0].check_settings(config)
+    check_fit(policies[0], config)
     done = max(len(policy.history) for policy in policies)
     if config.episodes < done:
         raise ValueError(f"{folder.path} already has {done} episodes; --episodes is the total to reach")
     return [replace(policy, config=config, learner=_retuned(policy, config, None)) for policy in policies]
+
+
+def check_fit(policy: Policy, config: Config) -> None:
+    """A policy for another robot or another task must not even open the port."""
+    policy.check_settings(config)
+    if config.on in REAL_MOTORS:
+        with open_environment(config.model_copy(update={"on": "sim"}), policy.predictor) as environment:
+            policy.check_task(environment)
 
 
 def _as_measured(profile: Profile) -> Profile:

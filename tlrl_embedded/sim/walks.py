@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 MAX_BYTES = 16 * 2**20
 MAX_VALUE = 1e12
-MIN_SECONDS, MIN_TRAVEL = 2.0, 1e-9
+MIN_SECONDS, MIN_STEP = 2.0, 1e-9
 MAX_TITLE_LINES = 100
 OBSMAT_COLUMNS = ("frame", "id", "x", "z", "y", "vx", "vz", "vy")
 OBSMAT_SAMPLE_SECONDS = 0.4
@@ -57,7 +57,7 @@ def _parse(text: str) -> list[Walk]:
         clock = "frame" if in_frames else "time"
         when, x, y = (_number(row[name], name, number) for name in (clock, "x", "y"))
         samples = people[row.get("id", "")]
-        if samples and when <= samples[-1][0]:
+        if samples and when - samples[-1][0] < MIN_STEP:
             raise ValueError(
                 f"line {number}: {clock} must increase, but {when:g} follows {samples[-1][0]:g}; "
                 "each walk needs an id of its own"
@@ -69,7 +69,7 @@ def _parse(text: str) -> list[Walk]:
         frames = np.median(np.concatenate([np.diff(walk[:, 0]) for walk in walks]))
         walks = [walk * (OBSMAT_SAMPLE_SECONDS / frames, 1, 1) for walk in walks]
     walks = [walk for walk in walks if walk[-1, 0] >= MIN_SECONDS]
-    if not any(np.abs(walk[:, 1:]).max() > MIN_TRAVEL for walk in walks):
+    if not any(np.abs(walk[:, 1:]).max() > MIN_STEP for walk in walks):
         raise ValueError(f"it has no walk that moves and lasts at least {MIN_SECONDS:g} s")
     return walks
 
