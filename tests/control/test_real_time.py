@@ -40,6 +40,17 @@ def test_only_the_ticking_thread_has_the_priority_and_only_while_ticking():
     assert policy() == before
 
 
+def test_it_catches_up_once_before_a_deadline_and_not_when_it_is_already_late():
+    caught_up = []
+    clock = RealTime(lambda: caught_up.append(clock.now()))
+    deadline = clock.now() + 0.3
+    clock.wait_until(deadline)
+    assert clock.now() >= deadline
+    clock.wait_until(deadline)
+    assert len(caught_up) == 1
+    assert caught_up[0] > deadline - 0.001
+
+
 @linux
 def test_a_refused_priority_is_reported_and_stops_nothing(monkeypatch):
     def refuse(*_):

@@ -203,3 +203,13 @@ def test_the_stop_pin_is_not_recoverable(rig, robot):
         with pytest.raises(RobotError, match="stop pin") as caught:
             attempt()
         assert not caught.value.recoverable
+
+
+def test_a_fault_that_catching_up_meets_is_raised_by_the_next_read(rig):
+    with SerialRobot(lambda: rig, Profile(), rig) as robot:
+        rig.run(robot, FORWARD, 0.1)
+        rig.pins.reboot()
+        rig.wait(0.05)
+        robot.catch_up()
+        with pytest.raises(RobotError, match="reboot"):
+            robot.read()

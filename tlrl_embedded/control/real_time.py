@@ -4,7 +4,7 @@ import ctypes
 import gc
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
 from tlrl_embedded.control.clock import RealClock
@@ -14,12 +14,16 @@ PRIORITY = 40
 MCL_CURRENT, MCL_ONFAULT = 1, 4
 # Garbage is collected in a wait at least this long, or in any wait once it is this many times overdue.
 SPARE_SECONDS, OVERDUE = 0.003, 50
+# After a sleep the caches are cold, and the same work takes several times as long.
+WAKE_AHEAD_SECONDS = 0.0005
 
 
 class RealTime(RealClock):
     """The control loop's own clock. Only the thread that is `ticking` may wait on it."""
 
-    def __init__(self) -> None:
+    def __init__(self, catch_up: Callable[[], None] | None = None) -> None:
+        """`catch_up` does a tick's backlog just before its deadline, and the clock then stays awake."""
+        self._catch_up = catch_up
         self.granted = {"priority": False, "locked_memory": False}
         """What the system allowed in the latest episode."""
 
@@ -35,7 +39,13 @@ class RealTime(RealClock):
         counts, thresholds = gc.get_count(), gc.get_threshold()
         if counts[0] > thresholds[0] * (1 if deadline - self.now() > SPARE_SECONDS else OVERDUE):
             gc.collect(max(age for age in range(3) if counts[age] > thresholds[age]))
-        super().wait_until(deadline)
+        if self._catch_up is None or deadline - self.now() < WAKE_AHEAD_SECONDS:
+            super().wait_until(deadline)
+            return
+        super().wait_until(deadline - WAKE_AHEAD_SECONDS)
+        self._catch_up()
+        while self.now() < deadline:
+            pass
 
 
 def outrank_other_programs() -> None:

@@ -1,6 +1,7 @@
 """A robot behind the wire protocol: SI units on this side, the board's raw counts on the other."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Self
 
 from firmware_bridge import Board, BoardError, Transport
@@ -46,6 +47,11 @@ class SerialRobot:
 
     def statistics(self) -> dict[str, int]:
         return self._board.statistics()
+
+    def catch_up(self) -> None:
+        """Take in the telemetry that has piled up, so that `read` is quick. A fault is kept for `read`."""
+        with suppress(BoardError):
+            self._board.poll()
 
     def read(self) -> Reading:
         try:

@@ -9,6 +9,7 @@ import numpy as np
 from tlrl_embedded.control.clock import RealClock
 from tlrl_embedded.control.latency import Latencies
 from tlrl_embedded.control.real_time import RealTime
+from tlrl_embedded.control.serial_robot import SerialRobot
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.runs.backends.base import Backend, Rig
@@ -25,7 +26,7 @@ class RealBackend(Backend):
     def __init__(self, robot: Driver | UserRobot) -> None:
         self.firmware = robot.firmware
         self._robot = robot
-        self._clock = RealTime()
+        self._clock = RealTime(robot.catch_up if isinstance(robot, SerialRobot) else None)
         self._latencies = Latencies(in_real_time=True)
 
     def health(self) -> dict[str, Any]:

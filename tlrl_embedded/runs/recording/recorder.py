@@ -190,7 +190,7 @@ class Recorder(Witness):
             encoder.sync_if_due()
 
     def _until_between_ticks(self) -> float:
-        """Seconds until a quarter of a period after a tick, when its command is out and the next is far off."""
+        """A quarter of a period after a tick, its command is out and the next is far off."""
         return (self._ticked_at + self._period / 4 - time.monotonic()) % self._period
 
 
