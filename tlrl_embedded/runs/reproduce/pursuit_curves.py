@@ -15,7 +15,7 @@ BLOCKS, FIRST_BLOCK = 28, 20
 
 def draw_curves(runs: Mapping[str, Sequence[NDArray[np.float32]]], paper: Scores, path: Path) -> None:
     """Each point is the seeds' mean ± one standard deviation, over the trials since the point before."""
-    from matplotlib.ticker import PercentFormatter, StrMethodFormatter
+    from matplotlib.ticker import LogFormatter, PercentFormatter, StrMethodFormatter
 
     seeds = next(iter(runs.values()))
     trials = len(seeds[0])
@@ -42,6 +42,7 @@ def draw_curves(runs: Mapping[str, Sequence[NDArray[np.float32]]], paper: Scores
     steps.set(ylabel="Steps in a trial", yscale="log")
     for axis in safe.xaxis, steps.yaxis:
         axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        axis.set_minor_formatter(LogFormatter())
     for axes in panels:
         axes.set_xlabel("Trial")
         axes.spines[["top", "right"]].set_visible(False)
