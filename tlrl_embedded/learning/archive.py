@@ -122,8 +122,8 @@ def _parse_header(text: bytes) -> tuple[list[str], dict[str, Any]]:
                     f"it has format version {version}, newer than the {VERSION} that this release reads: "
                     f"upgrade {FORMAT}"
                 )
-            case {"format": name, "version": int(), "arrays": names, "content": dict(header)} if (
-                name == FORMAT
+            case {"format": name, "version": version, "arrays": names, "content": dict(header)} if (
+                name == FORMAT and version == VERSION
             ):
                 return names, header
     raise ValueError(f"its header is not that of a {FORMAT} policy file")

@@ -1,5 +1,6 @@
 """Reads robot.toml."""
 
+import re
 import tomllib
 from pathlib import Path
 
@@ -8,6 +9,7 @@ from tlrl_embedded.model.files import read_limited
 from tlrl_embedded.model.profile import Profile
 
 MAX_MEBIBYTES = 1
+_ENDLESS_KEY = re.compile(rb"(?:\.[^.,=\n]+){100}")  # tomllib's time grows with the square of its parts.
 
 
 def load_profile(path: Path | None) -> Profile:
@@ -15,6 +17,8 @@ def load_profile(path: Path | None) -> Profile:
     if path is None:
         return Profile()
     data = read_limited(path, MAX_MEBIBYTES, "a robot profile")
+    if _ENDLESS_KEY.search(data):
+        raise ValueError(f"{path} has a key of over 100 parts, so it is no robot profile")
     try:
         values = tomllib.loads(data.decode("utf-8-sig"))
     except (ValueError, RecursionError) as error:

@@ -83,8 +83,7 @@ def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
             columns, start = names, number
             break
     for number, line in enumerate(lines[start:], start + 1):
-        fields = _fields(line)
-        if not any(fields) or line.startswith("# "):
+        if not line or line.startswith("# ") or not any(fields := _fields(line)):
             continue
         if not columns:
             if len(fields) not in _HEADERLESS or fields[0][:1].isalpha():
