@@ -12,6 +12,10 @@ from libc.math cimport NAN, isfinite
 
 cdef inline double as_double(object number) except? -1:
     """NaN for what is not a real number, so that one test refuses both."""
+    return PyFloat_AS_DOUBLE(number) if PyFloat_CheckExact(number) else converted(number)
+
+
+cdef inline double converted(object number) except? -1:
     if PyFloat_Check(number):
         return PyFloat_AS_DOUBLE(number)
     if not PyLong_CheckExact(number) and (
@@ -54,10 +58,15 @@ cdef inline bint copy_array(cnp.ndarray array, double* out, Py_ssize_t count) no
     cdef int kind = cnp.PyArray_TYPE(array)
     cdef const char* item = cnp.PyArray_BYTES(array)
     cdef Py_ssize_t i, stride = cnp.PyArray_STRIDE(array, 0)
-    if kind == cnp.NPY_DOUBLE:
-        for i in range(count):
-            out[i] = (<const double*>(item + i * stride))[0]
-        return True
+    if kind != cnp.NPY_DOUBLE:
+        return widen(item, stride, kind, out, count)
+    for i in range(count):
+        out[i] = (<const double*>(item + i * stride))[0]
+    return True
+
+
+cdef inline bint widen(const char* item, Py_ssize_t stride, int kind, double* out, Py_ssize_t count) noexcept:
+    cdef Py_ssize_t i
     for i in range(count):
         if kind == cnp.NPY_FLOAT: out[i] = (<const float*>item)[0]
         elif kind == cnp.NPY_INT64: out[i] = (<const cnp.int64_t*>item)[0]

@@ -202,10 +202,14 @@ cdef class CoreLearner:
         return self.read(observation, &self.arrived)
 
     cdef inline int read(self, observation, double** buffer) except -1:
-        if not copy_finite(observation, buffer[0], self.axis_count):
-            self.require_ready()
-            floats = finite_floats(observation, self.axis_names)
-            copy_finite(floats, buffer[0], self.axis_count)
+        if copy_finite(observation, buffer[0], self.axis_count):
+            return 0
+        return self.read_unusual(observation, buffer)
+
+    cdef int read_unusual(self, observation, double** buffer) except -1:
+        self.require_ready()
+        floats = finite_floats(observation, self.axis_names)
+        copy_finite(floats, buffer[0], self.axis_count)
         return 0
 
     cdef inline int evaluate(self, observation) except -1:
@@ -252,8 +256,13 @@ cdef class CoreLearner:
 cdef inline double finite_reward(reward) except? -1:
     cdef double amount = as_double(reward)
     if not isfinite(amount):
-        raise ValueError(f"reward must be a finite number, not {brief(reward)}")
+        refuse_reward(reward)
     return amount
+
+
+cdef int refuse_reward(reward) except -1:
+    """Out of line, so that the check is small enough to be inlined."""
+    raise ValueError(f"reward must be a finite number, not {brief(reward)}")
 
 
 cdef inline bint checked_flag(terminated) except -1:

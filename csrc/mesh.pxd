@@ -1,7 +1,7 @@
 # From an observation to one cell in each mesh. A layer has a mesh for each of its tilings.
 
 cimport cython
-from libc.stdint cimport int32_t, uint64_t
+from libc.stdint cimport int32_t, uint32_t, uint64_t
 
 
 cdef struct Axis:       # one way of cutting one number of the observation into bins
@@ -9,12 +9,12 @@ cdef struct Axis:       # one way of cutting one number of the observation into 
     double span
     double zero         # read from memory, as the compiler would clamp to a constant with a branch
     double bins
+    double last_bin     # bins - 1
     double scale        # bins / span if the span is a power of two, which makes it exact; else 0
     double unseen       # NaN, which equals nothing, if the axis has no such value
     int32_t first_bin   # 1 if bin 0 is kept for the unseen value, else 0
-    int32_t last_bin    # bins - 1
     int32_t source      # which number
-    uint64_t strides    # in a grid that is a pair: its stride in the first mesh, and 32 bits up in the second
+    uint64_t strides    # if the grid is a pair: its stride in the first mesh, and 32 bits up, in the second
 
 
 cdef struct Position:
@@ -50,9 +50,9 @@ cdef inline Position position_on(const Axis* axis, double value) noexcept nogil:
     # A rounded scale would drop some whole numbers into the bin below.
     cdef double above = value - axis.low
     cdef double scaled = above * axis.scale if axis.scale > 0.0 else above * axis.bins / axis.span
-    scaled = min(max(scaled, axis.zero), axis.bins)
-    cdef int32_t bin = min(<int32_t>scaled, axis.last_bin)
-    return Position(axis.first_bin + bin, scaled - bin)
+    scaled = max(axis.zero, scaled)
+    cdef int32_t bin = <int32_t>min(axis.last_bin, scaled)
+    return Position(axis.first_bin + bin, min(axis.bins, scaled) - bin)
 
 
 cdef inline void locate(Grid* grid, const double* observation, int32_t* cells) noexcept nogil:
@@ -70,7 +70,7 @@ cdef inline void locate_in_pair(const Grid* grid, const double* observation, int
     cdef Py_ssize_t i
     for i in range(grid.axis_count):
         axis = &grid.axes[i]
-        both += axis.strides * <uint64_t>position_on(axis, observation[axis.source]).bin
+        both += axis.strides * <uint32_t>position_on(axis, observation[axis.source]).bin
     cells[0] = <int32_t>both
     if grid.mesh_count == 2:
         cells[1] = grid.meshes[1].origin + <int32_t>(both >> 32)

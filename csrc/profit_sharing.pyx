@@ -88,7 +88,8 @@ cdef class ModularPlanner(ProfitSharing):
         return self.goals[hunter]
 
     cdef inline int32_t new_goal(self, const Pieces* pieces, int32_t hunter, Rng* rng) noexcept nogil:
-        cdef int32_t target, partner, cell, count = self.scores.shape[0], here = pieces.cells[hunter]
+        cdef int32_t target, partner, here = pieces.cells[hunter]
+        cdef Py_ssize_t cell, count = self.scores.shape[0]
         cdef double* scores = &self.scores[0]
         cdef const double* weights = &self.weights[here, 0]
         cdef const double* row

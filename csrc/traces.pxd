@@ -36,13 +36,13 @@ cdef inline void spread(
     cdef const double* fading = traces.fading
     cdef Py_ssize_t i, kept = 0, count = traces.counts[mesh]
     cdef Trace trace
-    cdef double updated = entries[newest] + change
     for i in range(count > 0 and listed[0].age == traces.horizon, count):
         trace = listed[i]
-        entries[trace.entry] += change * fading[trace.age]
-        listed[kept] = Trace(trace.entry, trace.age + 1)
-        kept += trace.entry != newest
-    entries[newest] = updated  # last, so that it replaces what an older trace of that entry did
+        if trace.entry != newest:
+            entries[trace.entry] += change * fading[trace.age]
+            listed[kept] = Trace(trace.entry, trace.age + 1)
+            kept += 1
+    entries[newest] += change
     listed[kept] = Trace(newest, 1)
     traces.counts[mesh] = kept + 1
 

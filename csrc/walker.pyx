@@ -6,7 +6,6 @@ from tlrl_embedded._core.kernel import MAX_VALUE
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t
 
-from mesh cimport locate
 from pieces cimport MOVES, STAY, Pieces, occupied, traps_shunned
 from rng cimport Rng, random_below, random_fraction
 from selection cimport best_value, greedy
@@ -17,20 +16,17 @@ cdef double ARRIVAL_REWARD = 100, LIMIT = MAX_VALUE
 
 
 cdef class Walker(Kernel):
-    """`layout` has one mesh over some of: the hunter, the goal, its cell, dx and dy.
+    """`layout` has one mesh over some of: the hunter, the goal, its cell, dx and dy. Each bin is one wide.
 
     `counts` gains one, by dx, dy and move, for each move that was not random.
     """
 
-    def __init__(
-        self, layout, double[::1] entries, counts, hunters, gamma, epsilon, optimism, sidesteps, looks_ahead
-    ):
+    def __init__(self, layout, double[::1] entries, counts, gamma, epsilon, optimism, sidesteps, looks_ahead):
         super().__init__(layout, MOVES)
-        self.places = <Place*>self.allocate(hunters * sizeof(Place))
-        for hunter in range(hunters):
-            self.places[hunter].cell = -1
-        for axis in range(self.grid.axis_count):
-            self.grid.axes[axis].scale = 1  # each bin is one wide, so no division is needed
+        for dimension in layout.meshes[0].dimensions:
+            source, axis = layout.cuts[dimension.axis]
+            self.strides[source] = dimension.stride
+            self.origin -= dimension.stride * int(axis.low)
         self.counts, self.gamma, self.epsilon = counts, gamma, epsilon
         self.sidesteps, self.looks_ahead = sidesteps, looks_ahead
         self.weight, self.alpha = layout.meshes[0].weight, layout.meshes[0].alpha
@@ -88,15 +84,12 @@ cdef inline void rule_out(const Pieces* pieces, int32_t hunter, double* values) 
 cdef inline int32_t look_up(
     Walker walker, const Pieces* pieces, int32_t hunter, int32_t goal, double* values
 ) noexcept nogil:
-    """Fills in each move's value. A move mostly starts where the last one ended, so the place is kept."""
-    cdef int32_t dx, dy, here = pieces.cells[hunter]
-    cdef Place* place = &walker.places[hunter]
-    cdef double[5] observation
+    """Fills in each move's value, and returns the table index of the first."""
+    cdef int32_t here = pieces.cells[hunter]
+    cdef int32_t dx = pieces.xs[goal] - pieces.xs[here], dy = pieces.ys[goal] - pieces.ys[here]
+    cdef const int32_t* strides = walker.strides
+    cdef int32_t index = walker.origin + strides[0] * hunter + strides[1] * goal + strides[2] * here
     cdef Tables tables = tables_of(walker)
-    if place.cell != here or place.goal != goal:
-        place.cell, place.goal = here, goal
-        dx, dy = pieces.xs[goal] - pieces.xs[here], pieces.ys[goal] - pieces.ys[here]
-        observation = [hunter, goal, here, dx, dy]
-        locate(&walker.grid, observation, &place.index)
-    combined_values(&tables, &place.index, values)
-    return place.index
+    index += strides[3] * dx + strides[4] * dy
+    combined_values(&tables, &index, values)
+    return index

@@ -30,14 +30,14 @@ cdef class NativeWorld:
     def start(self, uint64_t key, uint64_t episode):
         """Begins an episode whose draws depend on `key` and its number alone, and returns the observation."""
         self.begin(key, episode)
-        return tuple(self.observation)
+        return observed(self)
 
     def step(self, int32_t action):
         """One move, for a player written in Python: the observation, reward, terminated and truncated."""
         if not 0 <= action < self.actions:
             raise ValueError(f"action must be a whole number from 0 to {self.actions - 1}, not {action}")
         self.move(action)
-        return tuple(self.observation), self.reward, self.terminated, self.truncated
+        return observed(self), self.reward, self.terminated, self.truncated
 
     cdef void begin(self, uint64_t key, uint64_t episode) noexcept nogil:
         cdef Rng seeder = Rng(key + episode)
@@ -61,6 +61,10 @@ cpdef double uniform(NativeWorld world) noexcept nogil:
 
 cpdef double normal(NativeWorld world) noexcept nogil:
     return random_normal(&ZIGGURAT, &world.rng)
+
+
+cdef tuple observed(NativeWorld world):
+    return tuple([world.observation[axis] for axis in range(world.observation.shape[0])])
 
 
 cdef int interpret(NativeWorld world, str method, tuple arguments) except -1:

@@ -29,13 +29,13 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
         self._environment = self._open.enter_context(open_environment(config, new_predictor(config, seed=0)))
         self._episode: Episode | None = None
         axes = self._environment.axes
-        self._low, self._high = np.array([(axis.low, axis.high) for axis in axes]).T
-        self._unseen = np.array([axis.unseen for axis in axes], dtype=float)
+        self._ranges = [(axis.low, axis.high, axis.unseen) for axis in axes]
+        low, high, unseen = np.array(self._ranges, dtype=float).T
         self.observation_space = gymnasium.spaces.Box(
-            np.fmin(self._low, self._unseen).astype(np.float32),
-            np.fmax(self._high, self._unseen).astype(np.float32),
+            np.fmin(low, unseen).astype(np.float32), np.fmax(high, unseen).astype(np.float32)
         )
-        self.action_space = gymnasium.spaces.Discrete(len(self._environment.actions))
+        self._actions = len(self._environment.actions)
+        self.action_space = gymnasium.spaces.Discrete(self._actions)
 
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
@@ -48,7 +48,8 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
     def step(self, action: int | np.int64) -> tuple[NDArray[np.float32], float, bool, bool, dict[str, Any]]:
         if self._episode is None:
             raise gymnasium.error.ResetNeeded("no episode is under way; call reset")
-        if not self.action_space.contains(action):
+        usual = type(action) in (int, np.int64) and 0 <= action < self._actions
+        if not (usual or self.action_space.contains(action)):  # The space's own check is slow.
             raise ValueError(f"the action must be in {self.action_space}, not {action!r}")
         observation, reward, terminated, truncated = self._episode.step(int(action))
         info = {}
@@ -66,8 +67,12 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
         self._playing.close()
 
     def _clipped(self, observation: Observation) -> NDArray[np.float32]:
-        values = np.array(observation)
-        return np.where(values == self._unseen, values, values.clip(self._low, self._high)).astype(np.float32)
+        """On so few numbers, plain Python is several times as fast as NumPy."""
+        values = [
+            value if low <= value <= high or value == unseen else min(max(value, low), high)
+            for value, (low, high, unseen) in zip(observation, self._ranges, strict=True)
+        ]
+        return np.array(values, np.float32)
 
 
 gymnasium.register("tlrl/Approach-v0", f"{__name__}:TaskEnv", kwargs={"task": "approach"})

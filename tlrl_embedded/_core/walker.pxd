@@ -6,19 +6,14 @@ from rng cimport Rng
 from tlrl_embedded._core.kernel cimport Kernel
 
 
-cdef struct Place:
-    int32_t cell
-    int32_t goal
-    int32_t index  # in the table
-
-
 cdef class Walker(Kernel):
     cdef double[::1] entries
     cdef double gamma, epsilon, optimism, weight, alpha
     cdef bint sidesteps, looks_ahead
     cdef int64_t[:, :, ::1] counts
     cdef int32_t chosen_in  # the table index at which `action` was chosen
-    cdef Place* places      # the last that each hunter looked up
+    cdef int32_t origin     # the table index at which all five numbers are 0
+    cdef int32_t[5] strides # for the hunter, the goal, its cell, dx and dy
 
     cdef int32_t choose(self, const Pieces* pieces, int32_t hunter, int32_t goal, Rng* rng) noexcept nogil
     # From where the move just chosen has left the hunter.

@@ -9,7 +9,6 @@ class Walker(Kernel):
         layout: object,
         entries: NDArray[np.float64],
         counts: NDArray[np.int64],
-        hunters: int,
         gamma: float,
         epsilon: float,
         optimism: float,

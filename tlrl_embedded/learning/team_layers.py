@@ -117,7 +117,6 @@ def new_walker(
         Layout(axes, [layer], len(MOVES), alpha),
         entries,
         counts,
-        settings.hunters,
         gamma=tuning.get("gamma", 0),
         epsilon=tuning.get("epsilon", float(method == "random")),
         optimism=tuning.get("optimism", 0),
