@@ -1,35 +1,83 @@
-"""Times the native loop on the capture task, on one core, and then the whole of `tlrl reproduce capture`."""
+"""Times the native loop on capture: beside numba, on two cores, and as `tlrl reproduce capture`."""
 
+import argparse
 import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import count
+
+import capture_numba
+import numpy as np
+from side_by_side import best_nanoseconds
 
 from tlrl_embedded.learning.methods import new_learner
 from tlrl_embedded.runs.environments.capture import CaptureEnvironment, CaptureSettings
 
-TRIALS, SEEDS, COMMAND_ROUNDS = 20_000, 40, 3
+TRIALS, STEPS_IN_A_TRIAL = 20_000, 4
+ENVIRONMENT = CaptureEnvironment(CaptureSettings())
 
 
-def steps_per_second(method: str, seed: int) -> float:
-    environment = CaptureEnvironment(CaptureSettings())
-    learner = new_learner(method, environment, seed, {})
-    began = time.thread_time()
-    rows = environment.play_many(learner, 0, seed, range(TRIALS))
-    seconds = time.thread_time() - began
-    return rows[:, 0].sum() / seconds
+def learn(method, seed, trials):
+    """Each trial's success."""
+    learner = new_learner(method, ENVIRONMENT, seed, {})
+    return ENVIRONMENT.play_many(learner, 0, seed, range(trials))[:, 2]
 
 
-def command_seconds() -> float:
+LOOPS = {method: partial(learn, method) for method in ("two-layer", "sarsa1", "sarsa2")}
+LOOPS["two-layer in numba"] = capture_numba.learn
+
+
+def one_core(trials, seeds):
+    successes = {name: [] for name in LOOPS}
+
+    def run(name, numbers):
+        successes[name].append(LOOPS[name](next(numbers), trials))
+        return trials * STEPS_IN_A_TRIAL
+
+    times = best_nanoseconds({name: partial(run, name, count()) for name in LOOPS}, seeds)
+    print(f"\nLearning {trials:,} trials from nothing, by CPU time, best of {seeds} seeds")
+    for name, nanoseconds in times.items():
+        late = np.array(successes[name])[:, trials // 2 :].mean()
+        print(f"  {name:20}{1e3 / nanoseconds:5.1f} M steps/s, success {late:.3f} in the second half")
+    print(f"  two-layer runs at {times['two-layer in numba'] / times['two-layer']:.2f}x numba's speed")
+
+
+def clock_seconds(work):
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began
+
+
+def two_cores(trials, rounds):
+    def eight_seeds(threads):
+        with ThreadPoolExecutor(threads) as pool:
+            list(pool.map(partial(learn, "two-layer", trials=trials), range(8)))
+
+    times = [[clock_seconds(partial(eight_seeds, threads)) for threads in (1, 2)] for _ in range(rounds)]
+    one, two = np.min(times, axis=0)
+    print(f"  8 seeds by the clock: {one:.3f} s on one thread, {two:.3f} s on two, {one / two:.2f}x")
+
+
+def reproduce():
     with tempfile.TemporaryDirectory() as folder:
         command = [sys.executable, "-m", "tlrl_embedded", "reproduce", "capture", "--out", folder]
-        began = time.perf_counter()
         subprocess.run(command, check=True, capture_output=True)
-        return time.perf_counter() - began
 
 
-print(f"Learning {TRIALS:,} trials from nothing, by CPU time, best of {SEEDS} seeds")
-for method in ("two-layer", "sarsa1", "sarsa2"):
-    print(f"{method:10} {max(steps_per_second(method, seed) for seed in range(SEEDS)) / 1e6:5.1f} M steps/s")
-seconds = min(command_seconds() for _ in range(COMMAND_ROUNDS))
-print(f"tlrl reproduce capture: {seconds:.1f} s by the clock, best of {COMMAND_ROUNDS}")
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--short", action="store_true", help="few rounds, and no command")
+    short = parser.parse_args().short
+    for trials, seeds in (TRIALS, 10 if short else 40), (10 * TRIALS, 2 if short else 10):
+        one_core(trials, seeds)
+        two_cores(trials, seeds // 2)
+    if not short:
+        seconds = min(clock_seconds(reproduce) for _ in range(3))
+        print(f"\ntlrl reproduce capture: {seconds:.1f} s by the clock, best of 3")
+
+
+if __name__ == "__main__":
+    main()
