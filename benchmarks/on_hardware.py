@@ -1,6 +1,7 @@
 """Memory and latency of `tlrl train guidance --on hardware` under its defaults, which record and checkpoint.
 
 The board is `tlrl emulate` on a pty, and the camera a video. With --busy, other programs want every core.
+With --experienced, it starts from a policy whose memory is full, as after four hours on a robot.
 """
 
 import json
@@ -35,6 +36,11 @@ def megabytes(pid: int, kind: str) -> float:
 with TemporaryDirectory() as scratch, stand_in_robot(Path(scratch), EPISODES * SECONDS + 30) as robot:
     out = Path(scratch, "run")
     line = f"train guidance --on hardware --episodes {EPISODES} --set time_limit={SECONDS}"
+    if "--experienced" in sys.argv:
+        subprocess.run(
+            [*TLRL, "train", "guidance", "--episodes", "1200", "--out", f"{scratch}/old"], check=True
+        )
+        line += f" --from {scratch}/old/policy.npz"
     peaks = {}
     with (
         every_core_busy(2) if "--busy" in sys.argv else nullcontext(),

@@ -69,6 +69,8 @@ def _hold_collector(undo: ExitStack) -> None:
 
 def _lock_memory(undo: ExitStack) -> bool:
     libc = ctypes.CDLL(None)
+    if hasattr(libc, "malloc_trim"):  # glibc keeps what has been freed, and that need not be locked.
+        libc.malloc_trim(0)
     undo.callback(libc.munlockall)
     # Without ONFAULT this would commit every page of the learner's tables, which are mostly never visited.
     # With MCL_FUTURE, an allocation past the user's limit would fail in mid-episode.
