@@ -1,5 +1,7 @@
 """SARSA(lambda) against hand-worked values, and against the textbook's dense replacing traces."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 
@@ -136,6 +138,18 @@ def test_an_update_that_would_overflow_a_traced_entry_changes_nothing():
         learner.step(1e299, [2])
     learner.terminate(-1e300)
     assert learned(learner) == [5e299, -1e300, 0, 0]
+
+
+def test_a_step_with_traces_allocates_nothing():
+    learner = tiled()
+    learner.start([0, 0])
+    for move in experience(50):
+        learner.step(*move)
+    tracemalloc.start()
+    learner.step(1.0, (0.5, 0.5))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak == 0
 
 
 def test_bad_settings_are_refused():
