@@ -1,11 +1,14 @@
 """Slips of the hand, and files that are not what they are given as."""
 
 import io
+import os
 import signal
 import zipfile
+import zlib
 from dataclasses import replace
 from pathlib import Path
 
+import cv2
 import numpy as np
 import pytest
 from click.testing import CliRunner
@@ -51,6 +54,26 @@ def test_an_empty_name_is_not_the_current_folder(refused):
 def test_a_file_with_a_policy_inside_is_no_policy(refused, trained):
     Path("0001.mcap").write_bytes(b"\x89MCAP0\r\n" + (trained / "policy.npz").read_bytes())
     assert "not a policy file" in refused("run 0001.mcap")
+
+
+def test_a_name_that_is_not_utf_8_does_not_reach_opencv(refused, collar):
+    latin = Path(os.fsdecode(b"caf\xe9.png"))
+    cv2.imwrite("a.png", collar)
+    latin.write_bytes(Path("a.png").read_bytes())
+    assert "not UTF-8" in refused("see", latin)
+    assert "not UTF-8" in refused("see a.png --out", latin.with_suffix(".avi"))
+
+
+def test_an_image_that_claims_billions_of_pixels_is_refused(refused, collar):
+    png = cv2.imencode(".png", collar)[1].tobytes()
+    header = b"IHDR" + 2 * (60_000).to_bytes(4) + png[24:29]
+    Path("a.png").write_bytes(png[:12] + header + zlib.crc32(header).to_bytes(4) + png[33:])
+    assert "too large" in refused("see a.png")
+
+
+def test_a_task_saved_as_utf_16_is_refused(refused):
+    Path("mine.py").write_text("class Mine: ...", "utf-16")
+    assert "UTF-8" in refused("train mine.py:Mine --out run")
 
 
 def test_a_zip_bomb_is_refused_unread(refused):

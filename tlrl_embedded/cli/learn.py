@@ -30,9 +30,10 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
     from tlrl_embedded.runs.time_to_90 import time_to_90
 
     folder = RunFolder(out) if out else RunFolder.unused(Path("runs/demo"))
+    animation = folder.path / "guidance.gif"
+    options.check_free([animation], overwrite)
     context.invoke(train, task="guidance", seed=seed, out=folder.path, overwrite=overwrite, settings={})
     context.invoke(run, policy=folder.policy, on="virtual", episodes=DEMO_TRIALS, seed=seed, settings={})
-    animation = folder.path / "guidance.gif"
     policy = Policy.load(folder.policy)
     film(policy, DEMO_FILMED, animation)
     click.echo(f"Open {animation} to watch it, and {folder.curve} for its learning curve.")

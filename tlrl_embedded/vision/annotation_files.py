@@ -8,6 +8,7 @@ import cv2
 from cv2.typing import MatLike
 
 from tlrl_embedded.model.files import write_atomically
+from tlrl_embedded.vision.sources import name_for_opencv
 
 CODECS = {".avi": "MJPG", ".mp4": "mp4v"}
 IMAGES = (".png", ".jpg", ".jpeg")
@@ -50,7 +51,7 @@ class Album:
             self._path.parent.mkdir(parents=True, exist_ok=True)
             self._size = picture.shape[1], picture.shape[0]
             codec = cv2.VideoWriter.fourcc(*CODECS[self._suffix])
-            self._video = cv2.VideoWriter(str(self._path.absolute()), codec, self._rate, self._size)
+            self._video = cv2.VideoWriter(name_for_opencv(self._path), codec, self._rate, self._size)
             if not self._video.isOpened():
                 raise OSError(f"cannot write the video {self._path}: check its folder's permissions")
         # OpenCV drops a frame of another size without a word.

@@ -21,7 +21,10 @@ getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # OpenCV 4.10 keeps it at the
 def frames(source: int | str, camera: Camera) -> Generator[tuple[str, MatLike], None, None]:
     """Each frame with a name: an image's path, or `source#n` counting from 0."""
     if not is_live(source) and cv2.haveImageReader(_readable(source)):
-        image = cv2.imread(str(source), cv2.IMREAD_COLOR)
+        try:
+            image = cv2.imread(str(source), cv2.IMREAD_COLOR)
+        except cv2.error as error:
+            raise ValueError(f"cannot decode the image {source}: it is too large") from error
         if image is None:
             raise ValueError(f"cannot decode the image {source}: the file is damaged")
         camera.check_shape(image.shape[1], image.shape[0], str(source))
@@ -97,7 +100,15 @@ class _Video:
 
 
 def _readable(source: int | str) -> str:
-    """Raises the system's error, where OpenCV gives no cause. A full path is never taken for a URL."""
+    """Raises the system's error, where OpenCV gives no cause."""
     path = Path(str(source))
     path.open("rb").close()
-    return str(path.absolute())
+    return name_for_opencv(path)
+
+
+def name_for_opencv(path: Path) -> str:
+    """In full, so that it is never taken for a URL. One that is not UTF-8 would crash the process."""
+    try:
+        return str(path.absolute()).encode().decode()
+    except UnicodeEncodeError as error:
+        raise ValueError(f"OpenCV cannot open {path.absolute()}: its name is not UTF-8; rename it") from error

@@ -19,6 +19,8 @@ def load_class(name: str) -> type[Any]:
     file, _, class_name = name.rpartition(":")
     path = file_of(name)
     source = path.read_bytes()
+    if b"\0" in source:
+        raise ValueError(f"{file} is not Python in UTF-8: it holds null bytes")
     spec = spec_from_file_location(f"tlrl_user_{crc32(bytes(path)):x}", path)
     assert spec is not None
     module = sys.modules[spec.name] = module_from_spec(spec)
