@@ -20,11 +20,20 @@ from tlrl_embedded.model.files import ZipMembers, write_zip
 PR_SET_PDEATHSIG = 1
 
 
+def _file_in_memory() -> int:
+    """Conda's Python lacks `os.memfd_create`, having been built against an older C library."""
+    descriptor: int = ctypes.CDLL(None, use_errno=True).memfd_create(b"tlrl-checkpoint", 0)
+    if descriptor < 0:
+        raise OSError(ctypes.get_errno(), os.strerror(ctypes.get_errno()))
+    os.set_inheritable(descriptor, False)
+    return descriptor
+
+
 class WriterProcess:
     """One archive at a time, handed over in shared memory. `reserve` is a file that it keeps allocated."""
 
     def __init__(self, reserve: int) -> None:
-        self._shared = os.fdopen(os.memfd_create("tlrl-checkpoint"), "wb")
+        self._shared = os.fdopen(_file_in_memory(), "wb")
         files = self._shared.fileno(), reserve
         self._process = subprocess.Popen(
             [sys.executable, "-P", "-m", __name__, *map(str, (os.getpid(), *files))],
