@@ -19,7 +19,7 @@ QUEUED_RUNS = 1000
 
 
 class _Backend(ParallelBackendBase):  # type: ignore[misc]
-    """joblib's own Dask backend waits for ever on a job whose workers died, or whose scheduler did."""
+    """joblib's own Dask backend waits for ever on a job that killed its workers."""
 
     supports_retrieve_callback = True
 
