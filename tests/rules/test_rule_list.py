@@ -139,7 +139,7 @@ def test_a_file_saved_on_windows_and_typed_loosely_means_the_same(read, encoding
         ("neck >= 0", "neck is seen", "always seen"),
         ('["distance is seen"]', "[]", "1 to 64 conditions"),
         ('"version": 1', '"version": 2', "version 2"),
-        ('"toward"}', '"toward"},', "line 9"),
+        ('"toward"}', '"toward"},', "line [89]"),  # From 3.13 Python points at the comma.
         ("tlrl-rules", "other", "lacks"),
     ],
 )
