@@ -1,6 +1,7 @@
 """How long each command and each `--on` takes from start to exit, at a small size and at ten times that.
 
-Words on the command line pick the rows that hold them. --short runs a few, once, at the small size.
+Words on the command line pick the rows that hold them. --short runs only the small size, and unless
+words are given, only a few rows.
 Not here: `flash` and `emulate` (see firmware.py and link.py), and `drive`, which waits for a person.
 """
 
@@ -48,10 +49,13 @@ SLOW = [
     (f"reproduce capture --method two-layer --seeds {{n}} {OUT}", 2),
     (f"sweep guidance --vary alpha=0.2,0.4 --episodes 5 --seeds {{n}} {OUT}", 1),
     ("doctor --on virtual", 0),
-    ("service guidance --on hardware --robot robot.toml --out served", 0),
+    ("service guidance --out taught", 0),
     ("bench", 0),
     (f"demo {OUT}", 0),
 ]
+ROWS = [row for row in QUICK + SLOW if not WORDS or any(word in row[0] for word in WORDS)]
+if SHORT and not WORDS:
+    ROWS = QUICK
 
 
 def cpu_seconds() -> float:
@@ -82,11 +86,9 @@ with TemporaryDirectory() as scratch, ExitStack() as stack:
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ.setdefault("PYTHONPYCACHEPREFIX", scratch)
     timed("train guidance --out taught")
-    if not SHORT:
+    if any(row in SLOW for row in ROWS):
         stack.enter_context(stand_in_robot(Path(scratch), 20))
-    for line, small in QUICK if SHORT else QUICK + SLOW:
-        if WORDS and not any(word in line for word in WORDS):
-            continue
+    for line, small in ROWS:
         repeats = 5 if (line, small) in STARTS else 1
         print(line.replace(OUT, "").replace("{n}", "N"))
         for n in [small, 10 * small] if small and not SHORT else [small]:

@@ -75,7 +75,7 @@ def zip_members(archive: Archive) -> ZipMembers:
         _check_dtype(name, array.dtype)
         rows, header = np.asarray(array, order="C"), io.BytesIO()
         npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(rows))
-        members[f"{name}.npy"] = header.getvalue(), PickleBuffer(rows.reshape(-1).view(np.uint8))
+        members[f"{name}.npy"] = header.getvalue(), PickleBuffer(rows.reshape(-1).view(np.uint8).data)
     return members
 
 

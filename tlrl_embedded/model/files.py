@@ -60,7 +60,7 @@ def write_zip(path: str | os.PathLike[str], members: ZipMembers, previous: Path 
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
         for name, pieces in members.items():
             with bundle.open(name, "w") as member:
-                member.writelines(map(memoryview, pieces))
+                member.writelines(pieces)
     write_atomically(path, buffer.getvalue(), previous)
 
 
