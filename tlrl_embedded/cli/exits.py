@@ -2,6 +2,8 @@
 
 import errno
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -19,33 +21,38 @@ _BAD_NAMES = {
 class Commands(click.Group):
     """Turns each way of failing into one line and an exit status."""
 
-    def main(self, *arguments: Any, **options: Any) -> Any:
-        try:
-            return super().main(*arguments, **options)
-        except SystemExit as ending:
-            # At a prompt, and while it parses, click turns Ctrl-C into a status of 1.
-            abort = ending.__context__
-            if isinstance(abort, click.Abort) and isinstance(abort.__context__, KeyboardInterrupt):
-                sys.exit(INTERRUPTED)
-            raise
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        with _ending_plainly():
+            return super().parse_args(ctx, args)
 
     def invoke(self, ctx: click.Context) -> Any:
-        try:
+        with _ending_plainly():
             return super().invoke(ctx)
-        except BrokenPipeError:
+
+
+@contextmanager
+def _ending_plainly() -> Iterator[None]:
+    try:
+        yield
+        return
+    except BrokenPipeError:
+        raise
+    except ValueError as error:
+        status, message = BAD_INPUT, f"Error: {error}"
+    except OSError as error:
+        status, message = BAD_INPUT if error.errno in _BAD_NAMES else FAULT, f"Error: {_explain(error)}"
+    except RobotError as error:
+        status, message = FAULT, f"Error: {error}"
+    except MemoryError as error:
+        status, message = FAULT, f"Error: this computer has too little memory free. {error}".strip()
+    except KeyboardInterrupt:
+        status, message = INTERRUPTED, "Stopped."
+    except click.Abort as error:  # At a prompt, by Ctrl-C or by the end of input.
+        if not isinstance(error.__context__, KeyboardInterrupt):
             raise
-        except ValueError as error:
-            status, message = BAD_INPUT, f"Error: {error}"
-        except OSError as error:
-            status, message = BAD_INPUT if error.errno in _BAD_NAMES else FAULT, f"Error: {_explain(error)}"
-        except RobotError as error:
-            status, message = FAULT, f"Error: {error}"
-        except MemoryError as error:
-            status, message = FAULT, f"Error: this computer has too little memory free. {error}".strip()
-        except KeyboardInterrupt:
-            status, message = INTERRUPTED, "Stopped."
-        click.echo(message, err=True)
-        sys.exit(status)
+        status, message = INTERRUPTED, "\nStopped."
+    click.echo(message, err=True)
+    sys.exit(status)
 
 
 def _explain(error: OSError) -> str:

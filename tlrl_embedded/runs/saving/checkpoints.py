@@ -10,6 +10,7 @@ from contextlib import ExitStack, closing
 from typing import Self
 
 from tlrl_embedded.learning.archive import zip_members
+from tlrl_embedded.runs.interrupts import interrupt_postponed
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.saving.folder import RunFolder, Snapshot
 from tlrl_embedded.runs.saving.writer_process import WriterProcess
@@ -51,7 +52,8 @@ class Checkpoints:
         snapshot = self._snapshot()
         try:
             os.posix_fallocate(self._reserve, 0, _room_for(snapshot))
-            self._folder.begin(self._policies[0].config, firmware, snapshot, fresh)
+            with interrupt_postponed():
+                self._folder.begin(self._policies[0].config, firmware, snapshot, fresh)
         except OSError as error:
             raise self._explained(error, "The run has not started") from error
 
