@@ -1,15 +1,17 @@
+import gc
 import io
 import json
 import os
 import struct
 import tracemalloc
+import weakref
 import zipfile
 
 import numpy as np
 import pytest
 from numpy.lib import format as npy
 
-from tlrl_embedded.learning.archive import MAX_BYTES, Archive, read_archive, write_archive
+from tlrl_embedded.learning.archive import MAX_BYTES, Archive, read_archive, write_archive, zip_members
 
 SAMPLE = Archive(
     {"task": "誘導", "version": 99, "nested": {"third": 1 / 3, "none": None}},
@@ -173,3 +175,13 @@ def test_what_could_not_be_read_back_is_not_written(path, archive, match):
     with pytest.raises(ValueError, match=match):
         write_archive(path, archive)
     assert path.read_bytes() == b"before"
+
+
+def test_members_that_a_failed_save_leaves_in_a_cycle_are_collected():
+    array = np.zeros(3)
+    alive = weakref.ref(array)
+    cycle = [zip_members(Archive({}, {"array": array}))]
+    cycle.append(cycle)
+    del array, cycle
+    gc.collect()
+    assert alive() is None

@@ -75,7 +75,9 @@ def zip_members(archive: Archive) -> ZipMembers:
         _check_dtype(name, array.dtype)
         rows, header = np.asarray(array, order="C"), io.BytesIO()
         npy.write_array_header_1_0(header, npy.header_data_from_array_1_0(rows))
-        members[f"{name}.npy"] = header.getvalue(), PickleBuffer(rows.reshape(-1).view(np.uint8).data)
+        # Not of a memoryview: before 3.12.7, Python crashes when it collects that pair from a cycle.
+        data = PickleBuffer(rows.reshape(-1).view(np.uint8))  # type: ignore[arg-type, unused-ignore]
+        members[f"{name}.npy"] = header.getvalue(), data
     return members
 
 
