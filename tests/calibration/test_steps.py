@@ -1,4 +1,5 @@
 import contextlib
+from types import SimpleNamespace
 
 import pytest
 
@@ -95,7 +96,7 @@ def test_swings_that_the_stop_reflex_bends_are_refused(path):
 
 def test_an_interrupt_stops_the_motors_before_the_boards_own_timeout(path):
     with robot_with({}) as (workshop, person):
-        wait = workshop.clock.wait_until
+        now, wait = workshop.clock.now, workshop.clock.wait_until
 
         def interrupt_once_driving(deadline):
             wait(deadline)
@@ -103,10 +104,10 @@ def test_an_interrupt_stops_the_motors_before_the_boards_own_timeout(path):
                 workshop.clock.wait_until = wait
                 raise KeyboardInterrupt
 
-        workshop.clock.wait_until = interrupt_once_driving
+        workshop.clock = SimpleNamespace(now=now, wait_until=interrupt_once_driving, lift=workshop.clock.lift)
         with pytest.raises(KeyboardInterrupt):
             run_step("wheels", workshop, person, path)
-        wait(workshop.clock.now() + 0.02)
+        wait(now() + 0.02)
         assert workshop.link.duty == (0, 0)
 
 
