@@ -21,6 +21,7 @@ GYM_RANGES = {
     "CartPole-v1": [(-2.4, 2.4), (-2, 2), (-0.21, 0.21), (-2, 2)],
     "Acrobot-v1": [(-1, 1)] * 4 + [(-4, 4), (-8, 8)],
 }
+GYM_TABLES = ("FrozenLake-v1", "CliffWalking-v1", "Taxi-v4")
 CHECK_EVERY, GIVE_UP_AT = 5000, 50_000
 ABLATIONS = {
     "nothing": {},
@@ -39,7 +40,8 @@ def environment(task, seed, on="sim", settings=None):
 
 def learner_for(world, seed, layers=slice(None), **changes):
     arguments = {"actions": len(world.actions), "symmetry": world.symmetry, "gamma": world.gamma, **changes}
-    return EfficientLearner(world.axes, world.efficient_layers[layers], seed=seed, **arguments)
+    kept = world.efficient_layers and world.efficient_layers[layers]
+    return EfficientLearner(world.axes, kept, seed=seed, **arguments)
 
 
 def history(task, episodes, seed, on="sim", **changes):
@@ -130,6 +132,19 @@ def gym():
         print(f"{name}: median {np.median(steps):,.0f} steps to the threshold, of {steps}")
 
 
+def greedy_success(task, seed):
+    with environment(task, seed) as world:
+        learner = learner_for(world, seed)
+        world.play_many(learner, 0, seed, range(300))
+        return world.play_many(FixedAgent(learner.act), 1, seed, range(100))[:, 2].mean()
+
+
+def tables():
+    for name in GYM_TABLES:
+        rates = each_seed(partial(greedy_success, f"gym:{name}"), 20)
+        print(f"{name}, greedy after 300 episodes: success {np.mean(rates):.2f}, at worst {min(rates):.2f}")
+
+
 def latency():
     with environment("guidance", 0) as world:
         learner = learner_for(world, 0)
@@ -158,7 +173,9 @@ def ablation():
         print(f"capture {success(captured, 301, 500)}", flush=True)
 
 
-PARTS = {part.__name__: part for part in (guidance, virtual, capture, adaptation, gym, latency, ablation)}
+PARTS = {
+    part.__name__: part for part in (guidance, virtual, capture, adaptation, gym, tables, latency, ablation)
+}
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")
 parser.add_argument("--first-seed", type=int, default=0)

@@ -20,7 +20,8 @@ TAXI = next(name for name in gymnasium.registry if name.startswith("Taxi-"))
     [
         ("guidance", 100, 20, 0.8),
         ("capture", 1000, 10_000, 0.34),
-        ("gym:FrozenLake-v1", 500, 200, 0.5),
+        ("gym:FrozenLake-v1", 500, 200, 0.6),
+        ("gym:CliffWalking-v1", 100, 5, 1),
         (f"gym:{TAXI}", 300, 40, 0.8),
     ],
 )

@@ -25,7 +25,7 @@ def test_json_is_repeatable_and_the_policy_is_untouched(tlrl, policy):
 
 def test_a_policy_trained_on_sim_succeeds_on_virtual(tlrl, policy):
     """Random actions succeed at most one time in ten, with twice the time."""
-    summary = json.loads(tlrl("run --on virtual --episodes 5 --set time_limit=30 --json", policy).stdout)
+    summary = json.loads(tlrl("run --on virtual --episodes 20 --set time_limit=30 --json", policy).stdout)
     assert summary["success_rate"] >= 0.8
 
 

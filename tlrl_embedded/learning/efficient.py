@@ -21,6 +21,8 @@ from tlrl_embedded.learning.symmetry import Symmetry
 MAX_MEMORY_BYTES = 2**29
 MAX_REPLAYS = 10**7
 MAX_REWARD = 1e100
+OPTIMISM, OPTIMISM_FOR_LABELS = 1.8, 20.0
+"""A label learns nothing from its neighbours, so each action must be tried on each, and often."""
 
 _MOMENT = np.dtype([("reward", "<f8"), ("action", "<i4"), ("terminal", "<i4")])
 _VISITS, _MOMENTS, _OBSERVATIONS = "learner/visits/", "learner/moments", "learner/observations"
@@ -47,11 +49,11 @@ class EfficientLearner(Learner):
         *,
         actions: int,
         symmetry: Symmetry | None = None,
-        alpha: float = 0.4,
+        alpha: float = 0.8,
         gamma: float = 0.99,
         epsilon: float = 0.0,
-        optimism: float = 1.1,
-        prior: float = 4.0,
+        optimism: float | None = None,
+        prior: float = 8.0,
         replays: int = 600,
         memory: int = 30_000,
         seed: int = 0,
@@ -62,6 +64,8 @@ class EfficientLearner(Learner):
             Layer(layer.axis_names, bins=layer.bins) for layer in several("layers", layers, Layer, MAX_LAYERS)
         )
         self._actions = whole("actions", actions, 1, MAX_ACTIONS)
+        if optimism is None:
+            optimism = OPTIMISM_FOR_LABELS if all(axis.discrete for axis in self._axes) else OPTIMISM
         self._settings = {
             "alpha": real("alpha", alpha, 0, 1),
             "gamma": real("gamma", gamma, 0, 1),

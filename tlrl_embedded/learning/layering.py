@@ -4,15 +4,15 @@ from collections.abc import Sequence
 
 from tlrl_embedded.learning.spaces import Axis, Layer
 
-SINGLE_BINS = 4
-COARSE_CORNERS, FINE_CORNERS = 256, 15_000
+SINGLE_BINS = 2
+JOINT_CORNERS = (81, 729, 4000, 15_000)
 MAX_JOINT_AXES, MAX_JOINT_BINS = 10, 15
 
 
 def automatic_layers(axes: Sequence[Axis]) -> list[Layer]:
-    """A layer for each axis alone, which learns at once, and coarse and fine joint ones for the rest."""
+    """A layer for each axis alone, which learns at once, and ever finer joint ones for the rest."""
     layers = [_layer([axis], SINGLE_BINS) for axis in axes]
-    for corners in COARSE_CORNERS, FINE_CORNERS:
+    for corners in JOINT_CORNERS:
         for start in range(0, len(axes), MAX_JOINT_AXES):
             group = axes[start : start + MAX_JOINT_AXES]
             layers.append(_layer(group, min(round(corners ** (1 / len(group))) - 1, MAX_JOINT_BINS)))
