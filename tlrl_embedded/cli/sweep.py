@@ -73,7 +73,7 @@ def sweep(
     overwrite: bool,
     **given: Any,
 ) -> None:
-    """Train TASK with every combination of some settings, and rank them.
+    """Train TASK with each combination of settings, and rank them.
 
     Repeat the command to go on after a stop, or to add values or seeds.
 
