@@ -22,9 +22,14 @@ def on_cores(
         else {"initializer": exit_with_parent, "initargs": (os.getpid(),)}
     )
     return_as = "generator" if ordered else "generator_unordered"
-    warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")  # Ctrl-C cancels them on purpose.
+    cancel_quietly()
     with Parallel(n_jobs=cores or -1, return_as=return_as, **workers) as parallel:
         with children_deaf_to_ctrl_c():
             results = parallel(jobs)
         with closing(results):
             yield from results
+
+
+def cancel_quietly() -> None:
+    """joblib warns of jobs left undone, but Ctrl-C cancels them on purpose."""
+    warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")

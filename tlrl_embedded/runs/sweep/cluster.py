@@ -1,7 +1,6 @@
 """Trains runs on a Dask cluster, through joblib."""
 
 import logging
-import warnings
 from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import CancelledError
 from contextlib import closing
@@ -12,6 +11,7 @@ from joblib import Parallel, ParallelBackendBase, delayed
 
 from tlrl_embedded import __version__
 from tlrl_embedded.runs.sweep.run import History, Luggage, Run
+from tlrl_embedded.runs.workers import cancel_quietly
 
 CONNECT_SECONDS, WORKER_SECONDS = 10, 60
 # Enough in hand for workers that join later.
@@ -45,10 +45,12 @@ class _Backend(ParallelBackendBase):  # type: ignore[misc]
 def on_cluster(runs: Sequence[Run], address: str) -> Generator[tuple[str, History]]:
     """Results as they come. Closing the generator withdraws the runs that have not begun."""
     logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # Its failures are raised here too.
-    warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
+    cancel_quietly()
     with _connected(address) as client:
         _check_workers(client, address)
-        jobs = (delayed(Luggage.of(run.combination).train)(run) for run in runs)
+        combinations = {run.combination.digest: run.combination for run in runs}
+        luggage = {digest: Luggage.of(combination) for digest, combination in combinations.items()}
+        jobs = (delayed(luggage[run.combination.digest].train)(run) for run in runs)
         parallel = Parallel(QUEUED_RUNS, _Backend(client), "generator_unordered", pre_dispatch=QUEUED_RUNS)
         try:
             with closing(parallel(jobs)) as results:
