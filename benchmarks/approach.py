@@ -25,12 +25,12 @@ from tlrl_embedded.runs.conditions import USUAL
 from tlrl_embedded.runs.environments.robot import RobotEnvironment
 from tlrl_embedded.runs.pictures.attention_maps import draw_explanation
 from tlrl_embedded.runs.predictor_training import train_predictor
+from tlrl_embedded.runs.streams import EVALUATION_STREAM, TRAINING_STREAM
 from tlrl_embedded.runs.time_to_90 import time_to_90
 from tlrl_embedded.sim.approach import ApproachScene, in_a_room
 from tlrl_embedded.tasks.approach import Approach
 
 TUNING_SEED = 1000
-TRAINING, JUDGING = 0, 1
 # Speed per metre of error; turn rate per radian; share of the cruise speed; where it aims, in tolerances.
 GRID = {"gain": (1, 2, 4, 8, 16), "steering": (1, 2.5, 5), "top": (0.6, 0.8, 1), "aim": (-0.5, 0, 0.5)}
 
@@ -74,7 +74,7 @@ def room(settings, seed, task=Approach):
 
 def play(settings, seed, agent, episodes, task=Approach):
     with room(settings, seed, task) as world:
-        return world.play_many(agent, JUDGING, seed, range(episodes))
+        return world.play_many(agent, EVALUATION_STREAM, seed, range(episodes))
 
 
 def tuned(settings):
@@ -112,7 +112,7 @@ def measure(kind, training, judging):
     for seed in seeds:
         with room(training, seed) as world:
             learners.append(new_learner("efficient", world, seed, {}))
-            histories.append(world.play_many(learners[-1], TRAINING, seed, range(episodes)))
+            histories.append(world.play_many(learners[-1], TRAINING_STREAM, seed, range(episodes)))
     seconds, (touched, at_speed, gaps) = time_to_90(histories), np.transpose(Watched.contacts)
     blocks = np.array(histories)[..., 2].reshape(len(seeds), -1, 10).mean(axis=(0, 2))
     print(f"{kind}: time to 90% {'not reached' if seconds is None else f'{seconds / 60:.1f} min'}")

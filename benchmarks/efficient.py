@@ -10,6 +10,7 @@ from joblib import Parallel, delayed
 
 from tlrl_embedded import Axis, EfficientLearner
 from tlrl_embedded.learning.fixed import FixedAgent
+from tlrl_embedded.learning.methods import new_learner
 from tlrl_embedded.runs.catalogue import new_predictor, open_environment
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.time_to_90 import time_to_90
@@ -40,8 +41,7 @@ def environment(task, seed, on="sim", settings=None):
 
 def learner_for(world, seed, layers=slice(None), **changes):
     arguments = {"actions": len(world.actions), "symmetry": world.symmetry, "gamma": world.gamma, **changes}
-    kept = world.efficient_layers and world.efficient_layers[layers]
-    return EfficientLearner(world.axes, kept, seed=seed, **arguments)
+    return EfficientLearner(world.axes, world.efficient_layers[layers], seed=seed, **arguments)
 
 
 def history(task, episodes, seed, on="sim", **changes):
@@ -134,7 +134,7 @@ def gym():
 
 def greedy_success(task, seed):
     with environment(task, seed) as world:
-        learner = learner_for(world, seed)
+        learner = new_learner("efficient", world, seed, {})
         world.play_many(learner, 0, seed, range(300))
         return world.play_many(FixedAgent(learner.act), 1, seed, range(100))[:, 2].mean()
 
