@@ -30,6 +30,15 @@ POLICIES = {
     "team-hmrl": f"{PURSUIT} --method hmrl",
     "team-hmrl-rules": f"{PURSUIT} --method hmrl-rules --set pursuit.teacher_trials=50",
 }
+TASKS = {
+    "approach": "approach --episodes 2 --set time_limit=1 --set approach.distance=0.3",
+    "guidance": "guidance --episodes 2 --set time_limit=2 --set follower.push=3",
+    "own": "keep_pace.py:KeepPace --episodes 2 --set time_limit=2",
+    "capture": "capture --episodes 20",
+    "pursuit": f"{PURSUIT} --method hmrl-rules --set pursuit.teacher_trials=50",
+    "gym": "gym:MountainCar-v0 --episodes 1 --set gym.max_steps=20",
+}
+ON_A_ROBOT = "approach", "guidance", "own"
 ROBOT = """\
 [board]
 port = "/dev/ttyUSB0"
@@ -55,6 +64,19 @@ def run(line):
 def train(name, line):
     run(f"train {line} --out scratch --overwrite")
     shutil.copy("scratch/policy.npz", f"policy-{name}.npz")
+
+
+def write_tasks():
+    """A run folder for each task, with its rules and, where there is a robot, its recording. And a sweep."""
+    shutil.copy(Path(__file__).parents[2] / "examples/keep_pace.py", ".")
+    for name, line in TASKS.items():
+        run(f"train {line} --out {name} {'--record' * (name in ON_A_ROBOT)}")
+        task = line.split()[0]
+        run(f"explain {name} --rules --task {task} --episodes 1 --max-rules 3 --out {name}/rules.json")
+    run("sweep approach --vary gamma=0.8,0.9 --episodes 1 --seeds 1 --set time_limit=1 --jobs 1 --out sweep")
+    for drawn in ("png", "h", "txt"):
+        for file in Path().glob(f"*/*.{drawn}"):
+            file.unlink()
 
 
 def write_learner():
@@ -100,6 +122,7 @@ def main(folder):
     shutil.rmtree("scratch")
     Path("run/curve.png").unlink()
     write_learner()
+    write_tasks()
     write_lens(Path("camera.yaml"), Lens(640, 480, 530.0, 531.0, 321.0, 239.0, (-0.1, 0.02, 0.0, 0.0, 0.0)))
     Path("robot.toml").write_text(ROBOT)
 

@@ -22,6 +22,15 @@ from tlrl_embedded.runs.recording.reader import Recording
 HERE = Path(__file__).parent
 RELEASES = sorted(file.parent.name for file in HERE.glob("*/expected.json"))
 KINDS = "two-layer", "efficient", "scripted", "gym", "team-efficient", "team-hmrl", "team-hmrl-rules"
+TASKS = {
+    "approach": "approach",
+    "guidance": "guidance",
+    "own": "keep_pace.py:KeepPace",
+    "capture": "capture",
+    "pursuit": "pursuit",
+    "gym": "gym:MountainCar-v0",
+}
+RECORDED = "approach", "guidance", "own"
 
 
 @pytest.fixture(params=RELEASES or ["missing"])
@@ -114,3 +123,25 @@ def test_a_run_resumes():
     after = Path("run/episodes.csv").read_text().splitlines()
     assert set(before) < set(after)
     assert [row[:3] for row in after if row not in before] == ["0,6", "1,6"]
+
+
+@pytest.mark.usefixtures("expected")
+@pytest.mark.parametrize(("folder", "task"), TASKS.items())
+def test_each_tasks_run_opens_whole_runs_resumes_and_starts_another(folder, task):
+    assert_whole(Policy.load(Path(folder, "policy.npz")), f"{folder}/policy.npz")
+    for stored in ("policy.npz", "rules.json"):
+        assert json.loads(command(f"run {folder}/{stored} --task {task} --episodes 1 --json"))["mean_steps"]
+    command(f"train {task} --from {folder} --episodes 1 --out next")
+    before = Path(folder, "episodes.csv").read_text().splitlines()
+    command(f"train {task} --resume --episodes {len(before)} --out {folder}")
+    assert Path(folder, "episodes.csv").read_text().splitlines()[:-1] == before
+
+
+@pytest.mark.usefixtures("expected")
+@pytest.mark.parametrize("folder", RECORDED)
+def test_each_tasks_recording_replays_and_teaches(folder):
+    task, recording = TASKS[folder], f"{folder}/recordings/0001.mcap"
+    assert "0 actions and 0 states differ in 8 decisions" in command(
+        f"replay {recording} --task {task} --no-video"
+    )
+    assert "from 8 recorded moves" in command(f"train {task} --recordings {recording} --out taught")
