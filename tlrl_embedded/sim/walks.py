@@ -1,8 +1,11 @@
 """Reads recorded walks: a CSV of time, x and y, or an ETH/UCY `obsmat.txt`."""
 
+import csv
 import math
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from reprlib import repr as brief
@@ -16,6 +19,9 @@ MIN_SECONDS, MIN_STEP = 2.0, 1e-9
 MAX_TITLE_LINES = 100
 OBSMAT_COLUMNS = ("frame", "id", "x", "z", "y", "vx", "vz", "vy")
 OBSMAT_SAMPLE_SECONDS = 0.4
+DELIMITERS = ",;\t "
+"""The last stands for any run of spaces and tabs."""
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 _HEADERLESS = {3: ("time", "x", "y"), len(OBSMAT_COLUMNS): OBSMAT_COLUMNS}
 
 Walk = NDArray[np.float64]
@@ -74,40 +80,74 @@ def _parse(text: str) -> list[Walk]:
     return walks
 
 
-def _rows(text: str) -> Iterator[tuple[int, dict[str, str]]]:
-    """Whatever stands above the header, such as a title, is passed over."""
-    columns: Sequence[str] = ()
-    lines, start = text.split("\n"), 0
+def _rows(text: str) -> list[tuple[int, dict[str, str]]]:
+    """Each with its line's number. The delimiter is the first under which all rows fit the columns."""
+    lines = ["" if line.startswith("# ") else line for line in text.split("\n")]
+    faults = []
+    for delimiter in DELIMITERS:
+        if heading := _heading(lines, delimiter):
+            try:
+                return _table(lines, delimiter, *heading)
+            except ValueError as fault:
+                faults.append(fault)
+    if faults:
+        raise faults[0]
+    for number, line in enumerate(lines, 1):
+        if line.strip():
+            raise ValueError(
+                f"line {number}: expected the columns time,x,y or the 8 of an obsmat file, not {brief(line)}"
+            )
+    return []
+
+
+def _heading(lines: list[str], delimiter: str) -> tuple[Sequence[str], int] | None:
+    """The columns, and how many lines come before the values. Titles above a header are passed over."""
     for number, line in enumerate(lines[:MAX_TITLE_LINES], 1):
-        if {"time", "x", "y"} <= set(names := _fields(line.lower())) and not line.startswith("# "):
-            columns, start = names, number
-            break
-    for number, line in enumerate(lines[start:], start + 1):
-        if not line or line.startswith("# ") or not any(fields := _fields(line)):
-            continue
-        if not columns:
-            if len(fields) not in _HEADERLESS or fields[0][:1].isalpha():
-                raise ValueError(
-                    f"line {number}: expected the columns time,x,y or the 8 of an obsmat file, "
-                    f"not {brief(line)}"
-                )
-            columns = _HEADERLESS[len(fields)]
-        if len(fields) != len(columns):
+        with suppress(ValueError):
+            for _, names in _records([line.lower()], delimiter):
+                if {"time", "x", "y"} <= set(names):
+                    return names, number
+    with suppress(ValueError, StopIteration, KeyError):
+        _, fields = next(_records(lines, delimiter))
+        return _HEADERLESS[len([float(field.replace(",", ".")) for field in fields if field])], 0
+    return None
+
+
+def _table(
+    lines: list[str], delimiter: str, columns: Sequence[str], start: int
+) -> list[tuple[int, dict[str, str]]]:
+    rows = []
+    for number, fields in _records(lines, delimiter, start):
+        if any(fields[len(columns) :]) or any(columns[len(fields) :]):
             raise ValueError(f"line {number}: expected {len(columns)} values, not {len(fields)}")
-        yield number, dict(zip(columns, fields, strict=True))
+        rows.append((number, dict(zip(columns, fields, strict=False))))
+    commas = [(n, row[name]) for n, row in rows for name in ("time", "x", "y") if "," in row.get(name, "")]
+    if delimiter != ";" and commas and all(_THOUSANDS.fullmatch(value) for _, value in commas):
+        raise ValueError(
+            "line {}: the comma in {} may mark decimals or thousands; "
+            "save the numbers with decimal points and no other marks".format(*commas[0])
+        )
+    return rows
 
 
-def _fields(line: str) -> list[str]:
-    separator = next((mark for mark in ";," if mark in line), None)
-    return [field.strip(' \t"') for field in line.split(separator)]
+def _records(lines: list[str], delimiter: str, start: int = 0) -> Iterator[tuple[int, list[str]]]:
+    """Those that hold anything, each with the number of its first line."""
+    tidied = (" ".join(line.split()) if delimiter == " " else line.rstrip(" ") for line in lines[start:])
+    reader = csv.reader(tidied, delimiter=delimiter, skipinitialspace=True, strict=True)
+    number = start + 1
+    try:
+        for record in reader:
+            if any(fields := [field.strip() for field in record]):
+                yield number, fields
+            number = start + reader.line_num + 1
+    except csv.Error as error:
+        raise ValueError(f"line {number}: quotes must enclose a whole value ({error})") from error
 
 
 def _number(text: str, column: str, line: int) -> float:
     try:
-        value = float(text)
+        value = float(text.replace(",", "."))
     except ValueError:
-        if "," in text:  # Between semicolons, as spreadsheets in much of the world write them.
-            return _number(text.replace(",", "."), column, line)
         value = math.nan
     if not abs(value) <= MAX_VALUE:
         raise ValueError(f"line {line}: {column} must be a number within ±{MAX_VALUE:g}, not {brief(text)}")
