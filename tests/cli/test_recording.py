@@ -1,6 +1,7 @@
 """Recording, replaying and learning from recordings, as a user meets them."""
 
 import json
+import math
 import shutil
 from pathlib import Path
 
@@ -8,8 +9,10 @@ import cv2
 import pytest
 from mcap.reader import make_reader
 
-from tlrl_embedded.runs.recording.messages import DecisionMessage
+from tlrl_embedded.model.values import Reading
+from tlrl_embedded.runs.recording.messages import DecisionMessage, TickMessage
 from tlrl_embedded.runs.recording.reader import Recording
+from tlrl_embedded.runs.recording.recorder import Recorder
 
 FIRST = Path("run/recordings/0001.mcap")
 
@@ -65,15 +68,33 @@ def test_another_calibration_shows_in_vision_alone(filmed, replayed):
     assert found["vision"]["states_differ"] > 0 == found["sightings"]["states_differ"]
 
 
-def test_the_reference_reader_finds_what_foxglove_needs(filmed):
-    def fits(schema, value):
-        assert schema["type"] in ("object", "array", "string", "number", "integer", "boolean")
-        if schema["type"] == "array":
-            return all(fits(schema["items"], item) for item in value)
-        if schema["type"] == "object":
-            return all(fits(schema["properties"][name], part) for name, part in value.items())
-        return isinstance(value, str) == (schema["type"] == "string") and value is not None
+def fits(schema, value):
+    if schema["type"] == "array":
+        return all(fits(schema["items"], item) for item in value)
+    if schema["type"] == "object":
+        whole = value.keys() >= set(schema.get("required", ()))
+        return whole and all(fits(schema["properties"][name], part) for name, part in value.items())
+    types = {"string": [str], "number": [int, float], "integer": [int], "boolean": [bool]}
+    return type(value) in types[schema["type"]] and (isinstance(value, str) or math.isfinite(value))
 
+
+def test_readings_that_json_has_no_number_for_fit_the_schema_and_come_back(tlrl, monkeypatch):
+    def faulty(self, tick):
+        reading = Reading(tick.time, 0, 0, 0, (math.inf, -math.inf, math.nan, 0.25), (), math.nan)
+        ticked(self, tick._replace(reading=reading))
+
+    ticked = Recorder.ticked
+    monkeypatch.setattr(Recorder, "ticked", faulty)
+    tlrl("train approach --record --episodes 1 --set time_limit=0.3 --out run")
+    with FIRST.open("rb") as file:
+        messages = [(json.loads(s.data), json.loads(m.data)) for s, _, m in make_reader(file).iter_messages()]
+    assert all(fits(*message) for message in messages)
+    assert "battery" not in messages[0][1]["reading"]
+    reading = next(Recording(FIRST).messages(TickMessage)).reading.value()
+    assert str((reading.ir, reading.battery)) == "((inf, -inf, nan, 0.25), nan)"
+
+
+def test_the_reference_reader_finds_what_foxglove_needs(filmed):
     with filmed.open("rb") as file:
         messages = list(make_reader(file, validate_crcs=True).iter_messages(log_time_order=False))
     assert all(fits(json.loads(schema.data), json.loads(message.data)) for schema, _, message in messages)

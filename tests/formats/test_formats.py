@@ -17,6 +17,7 @@ from tlrl_embedded.cli.main import tlrl
 from tlrl_embedded.model.profile_file import load_profile
 from tlrl_embedded.runs.explain.rule_policy import RulePolicy
 from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.recording.messages import TickMessage
 from tlrl_embedded.runs.recording.reader import Recording
 
 HERE = Path(__file__).parent
@@ -114,6 +115,14 @@ def test_a_recording_opens_whole_and_replays():
     assert not recording.cut_short
     assert recording.policy().config.task == "approach"
     assert "0 actions and 0 states differ in 1 decision" in command("replay recording.mcap --no-video")
+
+
+def test_a_recording_with_strings_for_infinity_and_nan_opens_whole_and_replays():
+    """0.1 recorded it from a user's robot class that always gave this reading."""
+    path = HERE / "0.1/recording-nan.mcap"
+    readings = [tick.reading.value() for tick in Recording(path).messages(TickMessage)]
+    assert [str((each.ir, each.battery)) for each in readings] == ["((inf, -inf, nan, 0.25), nan)"] * 9
+    assert "0 states differ in 1 decision" in command(["replay", str(path), "--no-video"])
 
 
 @pytest.mark.usefixtures("expected")

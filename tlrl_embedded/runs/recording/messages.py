@@ -1,8 +1,17 @@
 """What a recording holds. Each model is at once the writer's form, the reader's check and the schema."""
 
+import math
 from typing import Annotated, Any, ClassVar, Self
 
-from pydantic import BaseModel, ConfigDict, Field, FiniteFloat, NonNegativeInt
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    FiniteFloat,
+    NonNegativeInt,
+    PlainSerializer,
+)
 
 from tlrl_embedded.model.values import Detection, Reading, Sighting
 
@@ -10,12 +19,24 @@ FORMAT, VERSION = "tlrl-recording", 1
 MAX_MESSAGE_BYTES, MAX_POLICY_BYTES = 2**22, 2**26
 MAX_PIXELS = 4096 * 2160
 
-Numbers = Annotated[list[float], Field(max_length=1024)]
+STAND_INS = {"inf": 1e308, "-inf": -1e308, "nan": -9e307}
+"""For what JSON has no number for. Version 0.1 wrote "Infinity" and "NaN", which a float also accepts."""
+_STOOD_FOR = {number: float(name) for name, number in STAND_INS.items()}
+
+Number = Annotated[
+    float,
+    AfterValidator(lambda value: _STOOD_FOR.get(value, value)),
+    PlainSerializer(lambda value: value if math.isfinite(value) else STAND_INS[str(value)], float, "json"),
+]
+Numbers = Annotated[list[Number], Field(max_length=1024)]
+Measured = Annotated[
+    Number | None, AfterValidator(lambda value: None if value is None or math.isnan(value) else value)
+]
+"""Left out by a robot that has no sensor for it."""
 
 
 class Part(BaseModel):
-    # JSON has no infinity, and a range sensor may report one.
-    model_config = ConfigDict(from_attributes=True, ser_json_inf_nan="strings")
+    model_config = ConfigDict(from_attributes=True)
 
 
 class Message(Part):
@@ -24,6 +45,8 @@ class Message(Part):
 
 
 class About(Part):
+    model_config = ConfigDict(ser_json_inf_nan="strings")
+
     package: str
     firmware: str | None
     config: dict[str, Any]
@@ -41,11 +64,12 @@ class ReadingPart(Part):
     neck: FiniteFloat
     ir: Numbers
     beacon: Numbers
-    battery: float
+    battery: Measured = None
 
     def value(self) -> Reading:
         ir, beacon = tuple(self.ir), tuple(self.beacon)
-        return Reading(self.time, self.left, self.right, self.neck, ir, beacon, self.battery)
+        battery = math.nan if self.battery is None else self.battery
+        return Reading(self.time, self.left, self.right, self.neck, ir, beacon, battery)
 
 
 class DetectionPart(Part):
@@ -77,9 +101,9 @@ class SightingPart(Part):
 
 
 class CommandPart(Part):
-    left: float
-    right: float
-    neck: float
+    left: Number
+    right: Number
+    neck: Number
 
 
 class TickMessage(Message):
@@ -119,9 +143,9 @@ class EpisodeMessage(Message):
 
     episode: int
     steps: int
-    reward: float
+    reward: Number
     success: bool
-    seconds: float
+    seconds: Number
     fault: str | None = None
 
 
@@ -142,8 +166,8 @@ class ImageMessage(Message):
 
 
 class Point(Part):
-    x: float
-    y: float
+    x: Number
+    y: Number
 
 
 class Colour(Part):
