@@ -37,6 +37,11 @@ LOST = "the link to the board was lost: check its cable"
 REBOOTED = "the board rebooted. A servo or a motor may be pulling its supply down: power them separately"
 TIMED_OUT = "the board stopped the motors: no command came within its command timeout"
 RUNAWAY = "the board stopped a runaway {} wheel: its encoder or its motor is wired backwards"
+OVERSPEED = (
+    "the board stopped the {} wheel, which ran too fast however far its power was cut: the motor bridge "
+    "gives full power for any duty. Wire the PWM pins to its enable inputs, and take an L298N's enable "
+    "jumpers off. If the bridge is sound, wheels.ticks_per_metre or wheels.top_speed is far too low"
+)
 NEEDS_A_PERSON = {
     Fault.STOP_PIN: (
         "the stop pin stopped the motors. Release the button, hold it down again for a second "
@@ -243,6 +248,8 @@ class Board:
 
     def _inspect(self, telemetry: Telemetry) -> None:
         """Every sample passes here, since a reboot erases what the ones before it showed."""
+        if telemetry.overspeed:
+            raise self._failed(OVERSPEED.format("left" if telemetry.fault is Fault.LEFT_ENCODER else "right"))
         if telemetry.fault in NEEDS_A_PERSON:
             raise self._failed(NEEDS_A_PERSON[telemetry.fault])
         if self._counted and self._shows_reboot(telemetry, self._counted.session):

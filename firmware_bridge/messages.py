@@ -13,6 +13,7 @@ VERSION = 1
 BAUD = 115200
 DUTY_FULL = 10_000
 WRAP = 2**32
+OVERSPEED_BIT = 4
 
 
 def difference(later: int, earlier: int) -> int:
@@ -45,7 +46,7 @@ class Fault(IntEnum):
     """Outlasts Configure and a reboot, until a person cycles the power, or releases the button,
     holds it down again for a second and releases it. Then Configure clears it."""
     LEFT_ENCODER = 3
-    """The wheel kept counting against its motor: one of the two is wired backwards."""
+    """The wheel ran away: it kept counting against its motor, or else `Telemetry.overspeed` is set."""
     RIGHT_ENCODER = 4
 
 
@@ -136,6 +137,8 @@ class Telemetry:
     analog: tuple[int, ...]
     """Seven channels, of which the description says how many are wired."""
     blocked: Blocked = Blocked.NONE
+    overspeed: bool = False
+    """The wheel that `fault` names ran too fast, however far its duty was cut."""
 
 
 Reply = Description | OtherVersion | Verdict | Telemetry
@@ -175,11 +178,12 @@ def parse(body: bytes) -> Reply:
             if kind == Kind.DESCRIPTION:
                 return OtherVersion(version)
         elif kind == Kind.TELEMETRY:
-            stamp, session, state, fault, left, right, neck_us, battery, *analog, blocked = struct.unpack(
+            stamp, session, state, fault, left, right, neck_us, battery, *analog, flags = struct.unpack(
                 "<xxIHBBIIHH7HB", body
             )
             sensors = left, right, neck_us, battery, tuple(analog)
-            return Telemetry(stamp, session, State(state), Fault(fault), *sensors, Blocked(blocked & 3))
+            blocked, overspeed = Blocked(flags & 3), bool(flags & OVERSPEED_BIT)
+            return Telemetry(stamp, session, State(state), Fault(fault), *sensors, blocked, overspeed)
         elif kind == Kind.DESCRIPTION:
             session, channels, *firmware = struct.unpack("<xxHB3B", body)
             return Description(session, channels, ".".join(map(str, firmware)))

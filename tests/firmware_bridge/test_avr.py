@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+from dataclasses import replace
 
 import pytest
 
@@ -16,9 +17,9 @@ pytestmark = pytest.mark.skipif(
 )
 
 
-def driving(config, board="nano"):
+def driving(config, board="nano", speed=700):
     pins = avr.AvrBoard(board)
-    bodies = messages.configure(0, config), messages.arm(0), messages.drive(0, 700, -700, 2400)
+    bodies = messages.configure(0, config), messages.arm(0), messages.drive(0, speed, -speed, 2400)
     pins.write(b"".join(map(frame, bodies)))
     pins.advance(30_000)
     assert pins.duty[0] > 0.3
@@ -47,14 +48,15 @@ def test_every_analog_input_reaches_its_channel(board, channels):
     assert (seen.analog, seen.battery) == ((*counts, 0, 0)[:7], 505)
     pins.write(frame(messages.hello()))
     pins.advance(10_000)
-    assert messages.Description(seen.session, channels, "1.0.0") in Session().receive(pins.read())
+    assert messages.Description(seen.session, channels, "1.1.0") in Session().receive(pins.read())
 
 
 def test_100_commands_and_samples_a_second_are_sustained_and_no_edge_is_lost(config):
-    pins, session, samples = driving(config), Session(), []
+    fine = replace(config, top_speed=32767, max_speed=32767, ramp_ms=0)
+    pins, session, samples = driving(fine, speed=30_000), Session(), []
     pins.read()
     for step in range(1, 501):
-        pins.write(frame(messages.drive(20 + 10 * step, 700, -700, 1500 + step)))
+        pins.write(frame(messages.drive(20 + 10 * step, 30_000, -30_000, 1500 + step)))
         pins.set_inputs(300 * step, -300 * step, [], 0)
         pins.advance(10_000)
         samples += session.receive(pins.read())

@@ -32,6 +32,7 @@ class Rig:
         self.pins, self.encoders = pins, encoders
         self.top_speed, self.dead_band, self.lag = top_speed, dead_band, lag
         self.speeds, self.ticks, self.analog = [0.0, 0.0], [0.0, 0.0], []
+        self.full_power = (False, False)
         self.ms = 0
         self.session = Session()
         self.replies = []
@@ -61,6 +62,8 @@ class Rig:
             for side, duty in enumerate(self.pins.duty):
                 most = max(most, abs(duty))
                 share = max(0, abs(duty) - self.dead_band) / (1 - self.dead_band)
+                if duty and self.full_power[side]:
+                    share = 1
                 steady = math.copysign(self.top_speed * share, duty)
                 change = (steady - self.speeds[side]) * -math.expm1(-0.001 / self.lag)
                 self.ticks[side] += steady * 0.001 - change * self.lag
@@ -313,7 +316,7 @@ def test_a_stalled_wheel_or_a_dead_encoder_gets_a_nudge_within_the_limit_and_no_
 def test_an_encoder_wired_backwards_is_a_fault_within_10_cm(pins, encoders, fault, target):
     rig = Rig(pins, encoders=encoders).start()
     rig.drive(target, target, 35)
-    assert (rig.newest().fault, rig.pins.duty) == (fault, STILL)
+    assert (rig.newest().fault, rig.newest().overspeed, rig.pins.duty) == (fault, False, STILL)
     assert max(map(abs, rig.ticks)) < 0.1 * 7000
 
 
@@ -322,6 +325,63 @@ def test_reversing_a_sluggish_motor_at_full_speed_is_no_fault(pins):
     for target in [1750, -1750, 1750, -200]:
         rig.drive(target, target, 15)
     assert rig.newest().state is State.ARMED
+
+
+ROBOTS = {
+    "default": {},
+    "cheap": {"lag_ms": 300, "dead_band": 3000},
+    "coarse": {"top_speed": 70, "max_speed": 50},
+}
+
+
+def described_rig(pins, robot):
+    config = replace(CONFIG, **ROBOTS[robot])
+    rig = Rig(pins, config.top_speed, config.dead_band / 10_000, config.lag_ms / 1000)
+    return rig.start(**ROBOTS[robot])
+
+
+@pytest.mark.parametrize("robot", ROBOTS)
+@pytest.mark.parametrize(("share", "side"), [(0.43, 0), (-0.71, 1)], ids=["cruising", "flat out"])
+def test_a_bridge_for_which_any_duty_is_full_power_is_stopped_within_2_s(pins, robot, share, side):
+    rig = described_rig(pins, robot)
+    rig.full_power = (side == 0, side == 1)
+    target = round(share * rig.top_speed)
+    rig.drive(target, target, 2000 // TICK_MS)
+    assert (rig.newest().fault, rig.newest().overspeed) == (Fault.LEFT_ENCODER + side, True)
+    rig.send(messages.arm)
+    rig.send(messages.drive, target, target, 1500)
+    assert rig.wait(50) == 0
+    rig.full_power = (False, False)
+    assert rig.moves_if_asked()
+    assert not rig.newest().overspeed
+
+
+@pytest.mark.parametrize("then", [-1050, 0], ids=["turning about", "pausing"])
+def test_short_moves_do_not_hide_overspeed(then):
+    rig = Rig(VirtualBoard()).start()
+    rig.full_power = (True, True)
+    for target in [1050, then] * 2:
+        rig.drive(target, target, 15)
+    assert rig.newest().overspeed
+
+
+@pytest.mark.parametrize(
+    ("robot", "truth"),
+    [
+        *[(robot, {}) for robot in ROBOTS],
+        ("default", {"top_speed": 2 * 2450}),
+        ("default", {"lag": 0.3, "dead_band": 0.3}),
+        ("default", {"lag": 0.3, "top_speed": 3200}),
+        ("cheap", {"lag": 0.06, "dead_band": 0.05}),
+    ],
+)
+def test_a_sound_bridge_raises_no_overspeed_though_the_motors_are_unlike_their_description(robot, truth):
+    rig, rng = described_rig(VirtualBoard(), robot), random.Random(0)
+    speeds = [round(share * rig.top_speed) for share in (0, 0.1, 0.43, 0.71, 0.71, -0.43)]
+    vars(rig).update(truth)
+    for _ in range(40):
+        rig.drive(rng.choice(speeds), rng.choice(speeds), rng.choice([3, 15, 30]))
+    assert not rig.newest().overspeed
 
 
 def test_reversed_wiring_is_made_good_by_the_settings(pins):

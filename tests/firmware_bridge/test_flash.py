@@ -101,7 +101,7 @@ def test_a_blank_board_is_flashed_and_a_stop_outlasts_its_bootloader(board, tmp_
 
     replies = after_a_reset()
     assert replies[-1].state is State.UNCONFIGURED
-    assert "1.0.0" in [getattr(reply, "firmware", None) for reply in replies]
+    assert "1.1.0" in [getattr(reply, "firmware", None) for reply in replies]
     pins.set_stop_pin(True)
     pins.advance(5000)
     pins.set_stop_pin(False)

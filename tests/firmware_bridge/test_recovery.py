@@ -178,6 +178,21 @@ def test_a_runaway_wheel_is_named_and_not_recovered(rig, config):
     assert not caught.value.recoverable
 
 
+def test_a_bridge_stuck_at_full_power_is_named_with_its_fix_and_not_recovered(rig):
+    class JumpersOn(VirtualBoard):
+        @property
+        def duty(self):
+            return tuple((duty > 0) - (duty < 0) for duty in super().duty)
+
+    board, link, _ = rig(JumpersOn())
+    with pytest.raises(BoardError, match=r"motor bridge.*enable jumpers"):
+        drive(board, 2)
+    assert link.duty == (0, 0)
+    with pytest.raises(BoardError, match="motor bridge") as caught:
+        board.recover()
+    assert not caught.value.recoverable
+
+
 def test_a_hundred_random_mishaps_on_a_bad_line_are_all_recovered(rig):
     board, link, _ = rig(loss=0.05, corruption=0.05, delay=0.004, reboot_every=8, unplug_every=6, seed=1)
     while link.counts.reboots + link.counts.unplugs < 100:

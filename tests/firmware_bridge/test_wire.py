@@ -20,13 +20,13 @@ CONFIGURE = bytes.fromhex(
 )
 ARM = bytes.fromhex("00 05 0103e803 01 05 58dfb32c 00")
 DRIVE = bytes.fromhex("00 05 0105e803 01 0b bc0244fddc051986da6f 00")
-DESCRIPTION = bytes.fromhex("00 04 018101 03 0701 01 05 9abfa0d0 00")
+DESCRIPTION = bytes.fromhex("00 04 018101 04 070101 05 db8ebbc9 00")
 VERDICT = bytes.fromhex("00 03 0182 05 ec4936f7 00")
 TELEMETRY = bytes.fromhex(
     "00 05 0183f203 01 02 01 02 02 11 04030201feffffffdc05f4010101ff03 010101010101010101 01 05 0f363759 00"
 )
 REPLIES = [
-    Description(session=1, channels=7, firmware="1.0.0"),
+    Description(session=1, channels=7, firmware="1.1.0"),
     Verdict(refused=0),
     Telemetry(1010, 1, State.ARMED, Fault.NONE, 0x01020304, 2**32 - 2, 1500, 500, (257, 1023, 0, 0, 0, 0, 0)),
 ]
@@ -125,7 +125,7 @@ def test_junk_costs_neither_end_the_next_frame(junk):
     pins, session = VirtualBoard(), Session()
     pins.write(junk + HELLO)
     session.receive(junk)
-    assert session.receive(pins.read()) == [Description(1, 7, "1.0.0")]
+    assert session.receive(pins.read()) == [Description(1, 7, "1.1.0")]
 
 
 def test_endless_junk_is_not_kept():

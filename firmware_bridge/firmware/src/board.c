@@ -38,6 +38,13 @@ static void halt(Board *board, State state, Fault fault) {
     neck_hold(&board->neck);
     board->state = state;
     board->fault = fault;
+    board->overspeed = false;
+}
+
+static void halt_runaway(Board *board, Runaway runaway, Fault fault) {
+    if (runaway == RUNAWAY_NONE) return;
+    halt(board, STATE_FAULTED, fault);
+    board->overspeed = runaway == RUNAWAY_OVERSPEED;
 }
 
 static uint8_t configure(Board *board, const Request *request) {
@@ -61,12 +68,10 @@ static void control(Board *board, const Inputs *inputs, uint8_t ms) {
     const Config *config = &board->config;
     board->blocked = blocked_ways(config, inputs);
     aim_wheels(board);
-    if (!wheel_step(&board->left, config, &config->left, inputs->left_ticks, ms)) {
-        halt(board, STATE_FAULTED, FAULT_LEFT_ENCODER);
-    }
-    if (!wheel_step(&board->right, config, &config->right, inputs->right_ticks, ms)) {
-        halt(board, STATE_FAULTED, FAULT_RIGHT_ENCODER);
-    }
+    Runaway left = wheel_step(&board->left, config, &config->left, inputs->left_ticks, ms);
+    Runaway right = wheel_step(&board->right, config, &config->right, inputs->right_ticks, ms);
+    halt_runaway(board, left, FAULT_LEFT_ENCODER);
+    halt_runaway(board, right, FAULT_RIGHT_ENCODER);
     neck_step(&board->neck, &config->servo, ms);
 }
 

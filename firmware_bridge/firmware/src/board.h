@@ -38,6 +38,7 @@ typedef struct {
     uint8_t channels;
     State state;
     Fault fault;
+    bool overspeed; /* The fault is a wheel that ran too fast, not backwards. */
     Config config;
     int16_t asked_left, asked_right; /* The last Drive's speeds, before the reflex. */
     uint8_t blocked;

@@ -4,8 +4,10 @@
 
 #define VERSION 1
 #define FIRMWARE_MAJOR 1
-#define FIRMWARE_MINOR 0
+#define FIRMWARE_MINOR 1
 #define FIRMWARE_PATCH 0
+/* Not a fault of its own, which a host that knows only firmware 1.0 would take for a damaged frame. */
+#define OVERSPEED_BIT 4
 
 enum { DESCRIPTION = 0x81, VERDICT, TELEMETRY };
 
@@ -64,6 +66,6 @@ uint8_t write_telemetry(Board *board, const Inputs *inputs, uint32_t stamp) {
     for (uint8_t channel = 0; channel < BOARD_MAX_CHANNELS; channel++) {
         at = put16(at, inputs->analog[channel]);
     }
-    *at++ = board->blocked;
+    *at++ = (uint8_t)(board->blocked | (board->overspeed ? OVERSPEED_BIT : 0));
     return frame_write(board->wire, body, (uint8_t)(at - body));
 }

@@ -9,8 +9,14 @@
 #define DELAY_MARGIN_MS 20
 /* A wheel driven for this long without a tick is stalled, or its encoder is dead. */
 #define SILENCE_MS 100
+/* Speed is judged over windows long enough for a coarse encoder. */
+#define WINDOW_MS 200
+/* A window that is too fast counts double, so that turning about does not hide a fault. */
+#define STRIKES_OUT 6
 
 static int32_t size_of(int32_t value) { return value < 0 ? -value : value; }
+
+static int32_t larger(int32_t a, int32_t b) { return a > b ? a : b; }
 
 static int16_t duty_for(const Config *config, const Side *side, int32_t speed) {
     if (speed == 0) return 0;
@@ -53,6 +59,23 @@ static void watch_encoder(Wheel *wheel, int32_t target, int32_t moved, uint8_t m
     }
 }
 
+/* A bridge for which any duty is full power keeps a wheel fast however far the loop cuts the duty.
+ * `driven` is the speed that the duty should give. */
+static void watch_speed(Wheel *wheel, const Config *config, int32_t driven, int32_t moved, uint8_t ms) {
+    int32_t on_target = size_of(wheel->ideal_speed) / 256 * 9 / 8;
+    int32_t strong_motor = clamp(size_of(driven) * 5 / 2, 0, 2 * size_of(wheel->target));
+    int32_t coasting = config->top_speed / 2;
+    int32_t plausible = larger(on_target, larger(strong_motor, coasting));
+    int32_t gained = (wheel->ideal_speed < 0 ? -moved : moved) * 1000 - plausible * ms;
+    wheel->surplus = clamp(wheel->surplus + gained, -INT32_MAX / 2, INT32_MAX / 2);
+    wheel->window_ms += ms;
+    if (wheel->window_ms < WINDOW_MS) return;
+    /* Where the window's ends fall between ticks is worth up to one. */
+    if (wheel->surplus > 1000) wheel->strikes += 2;
+    else if (wheel->strikes) wheel->strikes--;
+    wheel->surplus = wheel->window_ms = 0;
+}
+
 static int32_t correction(Wheel *wheel, const Config *config, int32_t target, int32_t lost) {
     int32_t top = config->top_speed, most = top / 8, fastest = top;
     /* A silent wheel may be turning freely, so it gets only a nudge, within the speed limit. */
@@ -77,7 +100,7 @@ void wheel_aim(Wheel *wheel, int16_t target) {
 
 void wheel_forgive(Wheel *wheel) { wheel->behind = 0; }
 
-bool wheel_step(Wheel *wheel, const Config *config, const Side *side, uint32_t ticks, uint8_t ms) {
+Runaway wheel_step(Wheel *wheel, const Config *config, const Side *side, uint32_t ticks, uint8_t ms) {
     int32_t moved = clamp((int32_t)(ticks - wheel->ticks), -INT16_MAX, INT16_MAX);
     if (side->encoder_reversed) moved = -moved;
     wheel->ticks = ticks;
@@ -88,11 +111,18 @@ bool wheel_step(Wheel *wheel, const Config *config, const Side *side, uint32_t t
     } else if (speed != 0) {
         watch_encoder(wheel, speed, moved, ms);
         speed += correction(wheel, config, speed, ideal_travel - moved * 1000);
+        watch_speed(wheel, config, speed, moved, ms);
     }
     wheel->duty = duty_for(config, side, speed);
+    if (wheel->strikes >= STRIKES_OUT) {
+        wheel->strikes = 0;
+        return RUNAWAY_OVERSPEED;
+    }
     /* Farther than a wheel at full speed coasts in twice its lag, and then some. */
-    return wheel->contrary == 0 ||
-           wheel->contrary <= (int32_t)config->top_speed * (config->lag_ms + 30) / 500 + 4;
+    if (wheel->contrary && wheel->contrary > (int32_t)config->top_speed * (config->lag_ms + 30) / 500 + 4) {
+        return RUNAWAY_BACKWARDS;
+    }
+    return RUNAWAY_NONE;
 }
 
 uint32_t wheel_travel(const Wheel *wheel, const Config *config, const Side *side, uint32_t ticks) {
