@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -81,7 +82,8 @@ def test_the_permit_is_away_while_the_dashboard_has_the_robot_stopped(tlrl, run,
     permit, seen = run / "keep-going", []
 
     def press_the_buttons(port, lan, controls, view):
-        for press in controls.stop, controls.stop, lambda: controls.resume(1), lambda: controls.resume(2):
+        late, timely = (partial(controls.resume, stops, controls.now()) for stops in (1, 2))
+        for press in controls.stop, controls.stop, late, timely:
             press()
             seen.append(permit.exists())
         return nullcontext("link")

@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 import time
 from contextlib import ExitStack, suppress
@@ -63,6 +65,37 @@ class Run(Witness, Reporter):
             list(play_in_batches(self.environment, agent, 0, 0, range(1)))
 
 
+class Command(subprocess.Popen):
+    """A `tlrl` command with a dashboard, once it has given its link."""
+
+    def __init__(self, line, folder, port):
+        super().__init__(
+            [sys.executable, "-m", "tlrl_embedded", *line.split(), "--dashboard-port", str(port)],
+            cwd=folder,
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            text=True,
+        )
+        notice = next(line for line in self.stderr if line.startswith("Dashboard:"))
+        self.link = Path(notice.split()[-1]).read_text().strip()
+        self.address, self.token = self.link.split("/#")
+        self.port = int(self.address.rpartition(":")[2])
+
+
+@pytest.fixture
+def command(tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", str(Path(__file__).parents[3]))
+    with ExitStack() as stack:
+
+        def begin(line, port=0):
+            process = stack.enter_context(Command(line, tmp_path, port))
+            stack.callback(process.kill)
+            return process
+
+        yield begin
+
+
 @pytest.fixture
 def start(trained_predictor, monkeypatch):
     monkeypatch.setattr("sys.stderr.isatty", lambda: False)
@@ -72,7 +105,7 @@ def start(trained_predictor, monkeypatch):
             run = Run()
             config = Config(task=task, on=on, robot=Profile(), tuning=Tuning(time_limit=3600))
             usual = Conditions(run, witnesses=(run,))
-            shown = stack.enter_context(with_dashboard(usual, config, Site(0), "Testing", [0, 1], by_hand))
+            shown = stack.enter_context(with_dashboard(usual, config, Site(0), "Running", [0, 1], by_hand))
             environment = stack.enter_context(open_environment(config, trained_predictor, shown))
             agent = make_agent(config, environment, 0) if make_agent else FixedAgent(lambda _: TURN_LEFT)
             thread = threading.Thread(target=run.play, args=[agent])

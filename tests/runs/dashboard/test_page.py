@@ -1,7 +1,13 @@
 """The page in headless Chromium, with the real firmware behind it."""
 
 import os
+import select
 import shutil
+import signal
+import socket
+import socketserver
+import threading
+from contextlib import suppress
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -58,14 +64,44 @@ def page(browser):
     assert not errors
 
 
+@pytest.fixture
+def network():
+    """Puts a relay before a run. While `up` is clear it holds all that is sent, as weak Wi-Fi does."""
+
+    class Relay(socketserver.BaseRequestHandler):
+        def handle(self):
+            with suppress(OSError), socket.create_connection(("127.0.0.1", relay.far_port)) as far:
+                ends = {self.request: far, far: self.request}
+                while data := (ready := select.select(list(ends), [], [])[0][0]).recv(2**16):
+                    relay.up.wait()
+                    ends[ready].sendall(data)
+
+    def link_to(run):
+        relay.far_port = run.port
+        return f"http://127.0.0.1:{relay.server_address[1]}/#{run.token}"
+
+    with socketserver.ThreadingTCPServer(("127.0.0.1", 0), Relay) as relay:
+        relay.daemon_threads, relay.up, relay.link_to = True, threading.Event(), link_to
+        relay.up.set()
+        threading.Thread(target=relay.serve_forever, args=[0.01]).start()
+        yield relay
+        relay.up.set()
+        relay.shutdown()
+
+
+def hide(page, hidden):
+    """Headless Chromium never hides a tab by itself."""
+    page.evaluate(f"Object.defineProperty(document, 'hidden', {{value: {int(hidden)}, configurable: true}})")
+    page.evaluate("document.dispatchEvent(new Event('visibilitychange'))")
+
+
 def test_stop_reaches_the_boards_pins_and_needs_the_token(start, page):
     run = start("virtual")
     status = page.locator("#status")
     page.goto(run.address)
     expect(status).to_contain_text("needs the token")
-    with page.expect_response("**/stop") as answer:
-        page.tap("#stop")
-    assert answer.value.status == 403
+    expect(page.locator("#stop")).to_be_disabled()
+    page.keyboard.press("Space")
     assert run.controls.stops == 0
 
     page.goto(run.link)
@@ -126,3 +162,106 @@ def test_the_page_shows_a_users_task_with_its_names_as_text_and_fits_a_phone(sta
     expect(page.locator("#timing")).to_contain_text("tick")
     assert page.locator("img, b").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_offline_a_stop_is_kept_and_a_resume_is_not(command, network, page):
+    page.goto(network.link_to(command("train guidance --out run")))
+    status = page.locator("#status")
+    expect(status).to_have_text("The policy is driving")
+    network.up.clear()
+    expect(status).to_have_text("No connection")
+    expect(page.locator("#stop")).to_contain_text("once connected")
+    page.tap("#stop")
+    expect(status).to_contain_text("STOP has not got through")
+    network.up.set()
+    expect(status).to_have_text("Stopped")
+
+    page.wait_for_timeout(300)  # for the stop that went by the second way
+    network.up.clear()
+    page.evaluate("document.getElementById('resume').click()")  # before the page knows
+    expect(status).to_have_text("Stopped. No connection")
+    expect(page.locator("#resume")).to_be_disabled()
+    page.wait_for_timeout(200)
+    network.up.set()
+    expect(page.locator("#resume")).to_be_enabled()
+    page.wait_for_timeout(400)
+    assert status.text_content() == "Stopped"
+    page.tap("#resume")
+    expect(status).to_have_text("The policy is driving")
+
+
+@pytest.mark.parametrize(
+    ("more", "end", "said", "advice"),
+    [
+        ("--episodes 1 --set time_limit=2", None, "has ended: 0 of 1 succeeded", "--resume, more --episodes"),
+        ("", signal.SIGTERM, "by Ctrl-C or a kill", "--resume and"),
+        ("", signal.SIGKILL, "killed, or crashed", "See the terminal"),
+        ("--on virtual --unplug-every 2 --seed 1", None, "with a fault", "unplugged"),
+    ],
+    ids=["finished", "interrupted", "killed", "fault"],
+)
+def test_a_hidden_tab_learns_how_the_run_ended_and_what_to_do_next(command, page, more, end, said, advice):
+    run = command(f"train guidance {more} --out run")
+    page.goto(run.link)
+    expect(page.locator("#status")).to_have_text("The policy is driving")
+    expect(page.locator("#episode")).to_contain_text("Episode 1 of")
+    hide(page, True)
+    if end:
+        run.send_signal(end)
+    run.wait()
+    hide(page, False)
+    expect(page.locator("#status")).to_contain_text(said)
+    expect(page.locator("#advice")).to_contain_text(advice)
+    expect(page.locator("#outcomes tr")).to_have_count(0 if end else 1)
+    assert page.locator("button:enabled:visible").count() == 0
+
+
+def test_a_page_from_an_earlier_run_says_that_its_link_has_expired_and_takes_the_new_one(command, page):
+    first = command("drive")
+    page.goto(first.link)
+    expect(page.locator("#status")).to_have_text("Waiting for a key")
+    first.terminate()
+    first.wait()
+    second = command("drive", first.port)
+    expect(page.locator("#status")).to_have_text("This link has expired")
+    expect(page.locator("#stop")).to_be_disabled()
+    page.goto(second.link)
+    expect(page.locator("#status")).to_have_text("Waiting for a key")
+    page.tap("#stop")
+    expect(page.locator("#status")).to_have_text("Stopped")
+
+
+def test_on_a_phone_one_finger_drives_while_another_judges_and_a_second_page_is_told(command, page):
+    run = command("drive --on virtual")
+    other = page.context.new_page()
+    for each in other, page:
+        each.goto(run.link)
+        expect(each.locator("#status")).to_have_text("Waiting for a key")
+    for width, height in (375, 667), (667, 375):
+        page.set_viewport_size({"width": width, "height": height})
+        for part in page.locator("#camera, button:visible").all():
+            expect(part).to_be_in_viewport(ratio=1, timeout=1000)
+
+    def finger(number, part):
+        box = part.bounding_box()
+        return {"id": number, "x": box["x"] + 20, "y": box["y"] + 20}
+
+    screen = page.context.new_cdp_session(page)
+    driving = finger(0, page.get_by_role("button", name="turn left"))
+    judging = finger(1, page.locator("#good"))
+    screen.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [driving]})
+    expect(page.locator("#good")).to_be_enabled()
+    screen.send("Input.dispatchTouchEvent", {"type": "touchStart", "touchPoints": [driving, judging]})
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": [judging]})
+    expect(page.locator("#receipt")).to_contain_text("Good counted")
+    expect(page.locator("#good-count")).to_have_text("\N{MULTIPLICATION SIGN} 1")
+    expect(page.locator("#status")).to_have_text("A person is driving")
+
+    expect(other.locator("#status")).to_have_text("Another page is driving")
+    expect(other.locator("#drive-note")).to_contain_text("ignored")
+    other.keyboard.down("ArrowUp")
+    screen.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+    expect(page.locator("#good")).to_be_disabled()
+    assert other.locator("#status").text_content() == "Waiting for a key"
+    page.keyboard.press("b")
+    expect(page.locator("#receipt")).to_contain_text("Not counted")

@@ -111,7 +111,7 @@ def test_clients_and_their_messages_are_bounded(start):
         assert await idle[0][0].read() == b""
         for _, writer in idle:
             writer.close()
-        assert (await links[0].receive_json())["title"] == "Testing guidance on sim"
+        assert (await links[0].receive_json())["title"] == "Running guidance on sim"
 
     with_client(run, visit)
     run.wait_for(lambda: run.controls.stopped)

@@ -69,7 +69,11 @@ class Person(Witness):
 
 
 def resume(controls):
-    controls.resume(controls.stops)
+    controls.resume(controls.stops, controls.now())
+
+
+def press(sign, times=1):
+    return lambda controls: [controls.reward(sign, controls.now()) for _ in range(times)]
 
 
 def holding(action, first, last, then_release=True):
@@ -85,7 +89,7 @@ def play(trained_predictor, monkeypatch):
             task=more.pop("task", "guidance"), on=on, robot=Profile(), tuning=Tuning(time_limit=steps / 2)
         )
         conditions = Conditions(
-            witnesses=(person, View("", person.controls, ()), *witnesses),
+            witnesses=(person, View("Running", config, person.controls, ()), *witnesses),
             environment=partial(SharedEnvironment, person.controls, by_hand),
             **more,
         )
@@ -115,12 +119,13 @@ def test_stop_cuts_the_boards_pins_within_a_tick_until_it_is_resumed(play):
 
 
 def test_stopped_time_is_no_step_and_teaches_nothing(play):
-    person = Person({5: Controls.stop, 20: lambda c: c.reward(-1), 95: resume, 100: lambda c: c.reward(1)})
+    person = Person({5: Controls.stop, 50: press(-1), 95: resume, 100: press(1)})
     learner = play(person, counting_learner(), steps=1)
     assert person.results[0].steps == 1
     assert person.results[0].seconds == pytest.approx((5 + STEP) / RATE)
     assert person.decisions[-1].added_reward == 1
     assert learner.values([0] * 12)[TURN_LEFT] == person.decisions[-1].reward
+    assert (person.controls.presses.good, person.controls.presses.missed) == (1, 1)
     assert [decision.after_break for decision in person.decisions] == [False, True, False]
 
 
@@ -130,12 +135,13 @@ def test_stop_holds_into_the_next_episode_whatever_key_is_held(play):
     assert person.driven() == [*range(1, STEP + 1), *range(61, 61 + STEP)]
 
 
-def test_stop_holds_through_rearming(play):
-    rough = Person({5: Controls.stop})
-    play(rough, on="virtual", episodes=3, rearm=True, faults=Faults(reboot_every=3, seed=1))
-    assert rough.environment.health()["faults"] == 3
+def test_stop_holds_through_rearming_which_uses_up_no_episode(play):
+    rough = Person({5: Controls.stop, 400: resume})
+    play(rough, on="virtual", steps=1, rearm=True, faults=Faults(reboot_every=3, seed=1))
+    assert rough.environment.health()["faults"] >= 3
     assert any(seen.pins for seen in rough.ticks[:6])
-    assert not any(seen.pins or seen.driven for seen in rough.ticks[6:])
+    assert not any(seen.pins or seen.driven for seen in rough.ticks[6:401])
+    assert rough.ticks[401].driven
 
 
 def test_stop_holds_an_unattended_robots_reset(play):
@@ -173,18 +179,17 @@ def test_a_late_resume_does_not_undo_a_newer_stop():
     controls = Controls()
     controls.stop()
     controls.stop()
-    controls.resume(1)
+    controls.resume(1, controls.now())
     assert controls.stopped
-    controls.resume(2)
+    controls.resume(2, controls.now())
     assert not controls.stopped
 
 
 def test_a_run_whose_server_has_died_ends(play):
     person = Person({5: Controls.lose, 6: resume})
-    play(person, rearm=True)
-    assert person.driven() == [1, 2, 3, 4, 5]
     with pytest.raises(RobotError, match="dashboard's server"):
-        person.environment.raise_if_halted()
+        play(person, rearm=True)
+    assert person.driven() == [1, 2, 3, 4, 5]
 
 
 def test_by_hand_the_robot_moves_only_while_a_key_is_held(play):
@@ -216,12 +221,26 @@ def test_a_key_that_was_held_up_or_is_no_action_or_is_anothers_drives_nothing():
 
 @pytest.mark.parametrize("pressed", [5, STEP], ids=["within a primitive", "between two"])
 def test_an_override_is_credited_to_the_persons_action(play, pressed):
-    good = {pressed + 3: lambda controls: [controls.reward(1) for _ in range(50)]}
+    good = {pressed + 3: press(1, times=50)}
     person = Person(good, holding(TURN_RIGHT, pressed, pressed + STEP + 2))
     steps = 1 + (pressed == STEP)
     values = play(person, counting_learner(), steps=steps).values([0] * 12)
     assert values[TURN_RIGHT] == pytest.approx(50, abs=1)
     assert np.delete(values, TURN_RIGHT).max() <= 0.5
+
+
+@pytest.mark.parametrize("pressed", [4, 20], ids=["just before", "just after"])
+def test_bad_around_a_stop_goes_to_the_move_that_was_stopped_before_any_resume(play, pressed):
+    learner, values = counting_learner(), []
+    look = {40: lambda _: values.append(learner.values([0] * 12)[TURN_LEFT])}
+    play(Person({pressed: press(-1, times=50), 5: Controls.stop, 95: resume} | look), learner, steps=1)
+    assert values == [pytest.approx(-50, abs=1)]
+
+
+def test_judging_a_tap_never_hands_a_robot_that_is_driven_by_hand_to_the_agent(play):
+    person = Person({7: press(1)}, holding(FORWARD, 5, 8) | holding(TURN_RIGHT, 150, 200))
+    play(person, steps=1, by_hand=True)
+    assert person.driven() == [6, 7, 8, *range(151, 151 + STEP)]
 
 
 def test_the_agent_takes_over_a_second_after_the_key_is_released(play):
@@ -255,8 +274,21 @@ def test_a_recording_of_driving_holds_only_whole_moves_and_replays_exactly(play,
     assert (found.decisions, found.states_differ) == (4, 0)
 
 
+def test_a_recording_of_learning_with_judged_moves_that_were_cut_replays_exactly(play, tmp_path):
+    orders = {4: press(-1), 28: press(1), 100: press(-1), 101: Controls.stop, 160: resume}
+    person = Person(orders, holding(FORWARD, 5, 30))
+    with Recorder(tmp_path) as recorder:
+        play(person, agent=None, steps=6, witnesses=[recorder])
+    recording = Recording(recorder.path)
+    pairs = [pair for pair in pairwise(recording.messages(DecisionMessage)) if pair[0].leads_to(pair[1])]
+    judged = [(start.by_person, end.added_reward) for start, end in pairs if end.added_reward]
+    assert judged == [(False, -1), (True, 1), (False, -1)]
+    with open_replay(recording) as replay:
+        assert replay.run().sightings.states_differ == 0
+
+
 def test_the_deciding_layer_is_the_one_that_gives_the_best_action_its_lead():
     learner = Learner([Axis("x", 0, 1, 2)], [Layer(["x"]), Layer(["x"], weight=4)], actions=3)
     by_layer = np.array([[9.0, 8.0, 0.0], [0.5, 0.0, 0.0]])  # leads of 1, and of 4 x 0.5
-    assert describe_values(learner, by_layer, np.array([11.0, 8.0, 0.0]))["deciding"] == 1
-    assert describe_values(learner, 0 * by_layer, np.zeros(3))["deciding"] is None
+    assert describe_values(learner, by_layer, np.array([11.0, 8.0, 0.0]), 0)["deciding"] == 1
+    assert describe_values(learner, 0 * by_layer, np.zeros(3), 0)["deciding"] is None

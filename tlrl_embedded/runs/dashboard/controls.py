@@ -1,11 +1,14 @@
 """What the person has asked for. One thread gives the orders, and the control thread reads without a lock."""
 
 import time
+from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
 HOLD_SECONDS = 0.4
 """A held key drives for this long after the view that its page last saw was made."""
+STALE_SECONDS = 1.0
+"""A Resume, a Good or a Bad is refused once the view that its page last saw is this old."""
 PRESS_REWARD = 1.0
 
 
@@ -15,7 +18,43 @@ class Hold(NamedTuple):
     until: float
 
 
+class Presses:
+    """The presses of Good and Bad. Each waits for its move to end, and is then counted, or else missed."""
+
+    def __init__(self) -> None:
+        self.open = False
+        """Whether there is a move to give them to."""
+        self.waiting: deque[int] = deque()
+        self.good = self.bad = 0
+        self._refused = self._left_over = 0  # Each has one thread that adds to it.
+
+    @property
+    def missed(self) -> int:
+        return self._refused + self._left_over
+
+    def add(self, sign: int, stale: bool) -> None:
+        if self.open and not stale:
+            self.waiting.append(sign)
+        else:
+            self._refused += 1
+
+    def take(self) -> float:
+        """The reward of all that are waiting."""
+        signs = self._drain()
+        self.good, self.bad = self.good + signs.count(1), self.bad + signs.count(-1)
+        return PRESS_REWARD * sum(signs)
+
+    def close(self) -> None:
+        self.open = False
+        self._left_over += len(self._drain())
+
+    def _drain(self) -> list[int]:
+        return [self.waiting.popleft() for _ in range(len(self.waiting))]
+
+
 class Controls:
+    """`seen` is when the view was made that an order's page last saw. Only a stop is obeyed however late."""
+
     def __init__(self, now: Callable[[], float] = time.monotonic) -> None:
         self.now = now
         self.actions = 0
@@ -26,7 +65,7 @@ class Controls:
         self.paused: Callable[[bool], None] = lambda _: None
         self._resumed = 0
         self._hold: Hold | None = None
-        self._rewarded = self._taken = 0.0
+        self.presses = Presses()
 
     @property
     def stopped(self) -> bool:
@@ -38,14 +77,20 @@ class Controls:
         hold = self._hold
         return hold.action if hold and self.now() < hold.until else None
 
+    @property
+    def driver(self) -> int | None:
+        """The client whose key is down."""
+        hold = self._hold
+        return hold.client if hold and self.now() < hold.until else None
+
     def stop(self) -> None:
         self.stops += 1
         self._hold = None
         self.paused(True)
 
-    def resume(self, stops: int) -> None:
+    def resume(self, stops: int, seen: float) -> None:
         """`stops` is how many the person knew of, so a late resume cannot undo a newer stop."""
-        if stops == self.stops and not self.lost:
+        if stops == self.stops and not (self.lost or self._stale(seen)):
             self.paused(False)
             self._resumed = stops
 
@@ -55,17 +100,15 @@ class Controls:
 
     def hold(self, client: int, action: int | None, seen: float) -> None:
         """Timed from `seen`, so a message that was held up drives nothing. One client drives at a time."""
-        if self._hold and self._hold.client != client and self.held is not None:
+        if self.driver not in (None, client):
             return
         if action is None or not 0 <= action < self.actions or self.stopped:
             self._hold = None
         else:
             self._hold = Hold(client, int(action), min(seen, self.now()) + HOLD_SECONDS)
 
-    def reward(self, sign: int) -> None:
-        self._rewarded += sign * PRESS_REWARD
+    def reward(self, sign: int, seen: float) -> None:
+        self.presses.add(sign, self._stale(seen))
 
-    def take_reward(self) -> float:
-        """All that was given since the last call."""
-        before, self._taken = self._taken, self._rewarded
-        return self._taken - before
+    def _stale(self, seen: float) -> bool:
+        return self.now() > seen + STALE_SECONDS

@@ -13,6 +13,7 @@ from tlrl_embedded.model.protocols import Clock, Robot
 from tlrl_embedded.model.values import Command, Reading
 from tlrl_embedded.runs.backends import Backend, Rig
 from tlrl_embedded.runs.dashboard.controls import Controls
+from tlrl_embedded.runs.health import LinkTotals
 
 CATCH_UP_SECONDS = 0.1
 
@@ -66,12 +67,12 @@ class GuardedBackend(Backend):
         self.firmware = backend.firmware
         self._backend, self._controls = backend, controls
         self._latencies = Latencies(in_real_time=False)
-        self._robot: Robot | None = None
+        self.link = LinkTotals()
 
     @contextmanager
     def rig(self, random: np.random.Generator) -> Iterator[Rig]:
         with self._backend.rig(random) as rig:
-            self._robot = rig.robot
+            self.link.follow(rig.robot)
             yield rig._replace(
                 robot=GuardedRobot(rig.robot, self._controls),
                 clock=rig.clock if isinstance(rig.clock, RealClock) else PacedClock(rig.clock),
@@ -83,5 +84,4 @@ class GuardedBackend(Backend):
 
     def unreported_health(self) -> dict[str, Any]:
         """What a simulated run's summary leaves out, and the page shows all the same."""
-        link: dict[str, int] = getattr(self._robot, "statistics", dict)()
-        return {"latency_ms": self._latencies.in_milliseconds(), "link": link}
+        return {"latency_ms": self._latencies.in_milliseconds(), "link": self.link.totals()}

@@ -26,7 +26,12 @@ PROTOCOL = "tlrl"
 MAX_CLIENTS, MAX_CONNECTIONS = 8, 64
 MAX_MESSAGE_BYTES, MAX_MESSAGES_A_SECOND = 256, 100
 MAX_VIEW_BYTES = 2**24
-HEARTBEAT_SECONDS = 10.0
+HEARTBEAT_SECONDS, FAREWELL_SECONDS = 10.0, 0.5
+KILLED = {
+    "how": "killed",
+    "text": "The run was killed, or crashed",
+    "advice": "A board that hears nothing stops its motors. See the terminal, and start the run again there.",
+}
 HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
@@ -64,11 +69,18 @@ def parse_order(text: str) -> list[object] | None:
 class Client:
     """Gets a view only once it has answered the last, so a slow one skips views and nothing queues up."""
 
-    def __init__(self, transport: asyncio.Transport | None) -> None:
-        self.transport = transport
+    def __init__(self, number: int, link: web.WebSocketResponse, transport: asyncio.Transport | None) -> None:
+        self.number, self.link, self.transport = number, link, transport
+        self.seen = time.monotonic()
+        """The stamp in its latest answer. Messages keep their order, so this dates any that follow."""
         self.answered, self.behind = asyncio.Event(), asyncio.Event()
         self.answered.set()
         self._second, self._messages = 0, 0
+
+    async def show(self, view: str) -> None:
+        """The view, which is a JSON object, with the client's own number added."""
+        with suppress(ConnectionError):
+            await self.link.send_str(f'{{"client":{self.number},{view[1:]}')
 
     def too_fast(self) -> bool:
         second = int(time.monotonic())
@@ -81,7 +93,7 @@ class Server:
         self._token, self._lan = token.encode(), lan
         self._clients: dict[int, Client] = {}
         self._numbers = itertools.count(1)
-        self._view = ""
+        self._view = "{}"
         self._files = {f"/{path.name}": path for path in PAGE.iterdir()} | {"/": PAGE / "index.html"}
 
     async def serve(self, listener: socket.socket, views: asyncio.StreamReader) -> None:
@@ -95,11 +107,21 @@ class Server:
         await runner.setup()
         await asyncio.get_running_loop().create_server(lambda: self._accept(runner), sock=listener)
         self._tell(0, ["ready"])
-        while line := await views.readline():
+        while (line := await views.readline()).endswith(b"\n"):
             self._view = line.decode()
             for client in self._clients.values():
                 client.behind.set()
-        await asyncio.sleep(0.05)  # The last view says that the run has ended.
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._say_farewell(), FAREWELL_SECONDS)
+
+    async def _say_farewell(self) -> None:
+        """Even a page that is asleep gets the last view, and finds it on waking. One that has it hangs up."""
+        last = self._view = json.dumps({"ending": KILLED} | json.loads(self._view) | {"status": "ended"})
+        await asyncio.gather(
+            *(client.show(last) for client in self._clients.values() if client.link.prepared)
+        )
+        while self._clients:
+            await asyncio.sleep(0.01)
 
     def _accept(self, runner: web.AppRunner) -> asyncio.Protocol:
         """Makes room by dropping the oldest connections that have shown no token."""
@@ -149,12 +171,12 @@ class Server:
             protocols=[PROTOCOL], max_msg_size=MAX_MESSAGE_BYTES, heartbeat=HEARTBEAT_SECONDS, compress=False
         )
         number = next(self._numbers)
-        client = self._clients[number] = Client(request.transport)
+        client = self._clients[number] = Client(number, link, request.transport)
         try:
             await link.prepare(request)
-            showing = asyncio.create_task(self._show(client, link))
+            showing = asyncio.create_task(self._show(client))
             try:
-                await self._listen(number, link)
+                await self._listen(client)
             finally:
                 showing.cancel()
         finally:
@@ -162,22 +184,24 @@ class Server:
             self._tell(number, ["hold", None, 0])
         return link
 
-    async def _listen(self, number: int, link: web.WebSocketResponse) -> None:
-        client = self._clients[number]
-        async for message in link:
+    async def _listen(self, client: Client) -> None:
+        async for message in client.link:
             order = parse_order(message.data) if message.type is WSMsgType.TEXT else None
             if order is None or (client.too_fast() and order != ["stop"]):
                 return
-            if order[0] == "hold":
-                client.answered.set()
-            self._tell(number, order)
+            match order:
+                case ["hold", _, int() | float() as seen]:
+                    client.seen = seen
+                    client.answered.set()
+                case ["resume" | "reward", _]:
+                    order.append(client.seen)
+            self._tell(client.number, order)
 
-    async def _show(self, client: Client, link: web.WebSocketResponse) -> None:
-        with suppress(ConnectionError):
-            while await client.answered.wait() and await client.behind.wait():
-                client.answered.clear()
-                client.behind.clear()
-                await link.send_str(self._view)
+    async def _show(self, client: Client) -> None:
+        while await client.answered.wait() and await client.behind.wait():
+            client.answered.clear()
+            client.behind.clear()
+            await client.show(self._view)
 
     def _tell(self, client: int, order: list[object]) -> None:
         with suppress(BrokenPipeError):

@@ -65,7 +65,7 @@ def _show(view: Callable[[], dict[str, Any]], pipe: IO[bytes], closing: threadin
     with suppress(BrokenPipeError), pipe:
         while not closing.wait(VIEW_SECONDS):
             _write(view(), pipe)
-        _write(view() | {"status": "ended"}, pipe)
+        _write(view(), pipe)
 
 
 def _write(message: dict[str, Any], pipe: IO[bytes]) -> None:
@@ -80,10 +80,10 @@ def _obey(pipe: IO[bytes], controls: Controls) -> None:
                 match json.loads(line):
                     case [_, "stop"]:
                         controls.stop()
-                    case [_, "resume", stops]:
-                        controls.resume(stops)
-                    case [_, "reward", sign]:
-                        controls.reward(sign)
+                    case [_, "resume", stops, seen]:
+                        controls.resume(stops, seen)
+                    case [_, "reward", sign, seen]:
+                        controls.reward(sign, seen)
                     case [client, "hold", action, seen]:
                         controls.hold(client, action, seen)
     finally:

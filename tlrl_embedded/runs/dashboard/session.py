@@ -32,8 +32,12 @@ def with_dashboard(
         raise ValueError("the dashboard shows one robot, which runs one seed; leave out --seeds")
     controls = Controls()
     controls.paused = conditions.paused
-    view = View(f"{doing} {config.task} on {config.on}", controls, successes)
-    with serving(site.port, site.lan, controls, view.make) as link, _given(link, conditions.reporter.notice):
+    view = View(doing, config, controls, successes)
+    with (
+        serving(site.port, site.lan, controls, view.make) as link,
+        view.noting_the_end(),
+        _given(link, conditions.reporter.notice),
+    ):
         yield conditions._replace(
             witnesses=(*conditions.witnesses, view),
             environment=partial(SharedEnvironment, controls, by_hand),

@@ -3,9 +3,10 @@
 import base64
 import math
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict
-from typing import Any
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -16,93 +17,195 @@ from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.config import MAX_EPISODES, Config
 from tlrl_embedded.runs.dashboard.controls import Controls
 from tlrl_embedded.runs.dashboard.sharing import SharedEnvironment
 from tlrl_embedded.runs.pictures.curve import recent_window
 from tlrl_embedded.runs.witness import Decision, Tick, Witness
 
 FRAME_WIDTH, JPEG_QUALITY = 480, 70
-CURVE_POINTS = 100
+CURVE_POINTS, OUTCOMES_LISTED = 100, 50
 SLOW_SECONDS = 1.0
 """How often the curve and the statistics are worked out."""
+NEXT_STEPS = {
+    "Learning": "What it learned is saved. To go on, train with --resume{more} and the same --out.",
+    "Running": "To run the policy again, give the command again.",
+    "Driving": "To drive again, give the command again.",
+}
+
+
+class Valued(NamedTuple):
+    """A decision, and its learner's values for the state in which it was made."""
+
+    decision: Decision
+    by_layer: NDArray[np.float64] | None = None
+    combined: NDArray[np.float64] | None = None
 
 
 class View(Witness):
-    def __init__(self, title: str, controls: Controls, successes: Iterable[float]) -> None:
-        self._title, self._controls = title, controls
+    def __init__(self, doing: str, config: Config, controls: Controls, successes: Iterable[float]) -> None:
+        self._doing, self._config, self._controls = doing, config, controls
         self._successes = bytearray(map(bool, successes))
-        self._run: tuple[Config, Profile, SharedEnvironment] | None = None
+        self._outcomes: list[dict[str, Any]] = []
+        self._environment: SharedEnvironment | None = None
         self._tick: Tick | None = None
         self._decision: Decision | None = None
-        self._unvalued: Decision | None = None
-        self._values: tuple[Learner, NDArray[np.float64], NDArray[np.float64]] | None = None
+        self._valued: Valued | None = None
         self._rewards = 0.0, 0.0
+        self._helped = False
+        self._ending: dict[str, str] | None = None
         self._slow: dict[str, Any] = {}
-        self._slow_at = 0.0
+        self._slow_at, self._slow_for = 0.0, (0, False)
 
     def run_started(self, config: Config, predictor: Predictor, environment: Environment) -> None:
         assert isinstance(environment, SharedEnvironment)
-        assert config.robot is not None
-        self._run = config, config.robot, environment
+        self._environment = environment
 
     def episode_started(self) -> None:
-        self._rewards = 0.0, 0.0
+        self._rewards, self._helped = (0.0, 0.0), False
 
     def ticked(self, tick: Tick) -> None:
-        self._tick = tick
+        self._tick, decision = tick, self._decision
+        if tick.command is None or decision is None:
+            return
+        self._controls.presses.open = True
+        if self._valued and self._valued.decision is decision:
+            return
         # By now the command is out and the planning is done, which asking for values would bring forward.
-        decision, self._unvalued = self._unvalued, None
-        if decision and (learner := decision.learner):
-            state = decision.observation
-            self._values = learner, learner.layer_values(state), learner.values(state)
+        learner, state = decision.learner, decision.observation
+        values = (learner.layer_values(state), learner.values(state)) if learner else ()
+        self._valued = Valued(decision, *values)
 
     def ticked_between(self, tick: Tick) -> None:
         self._tick = tick
 
     def added_reward(self) -> float:
-        return self._controls.take_reward()
+        return self._controls.presses.take()
 
     def decided(self, decision: Decision) -> None:
-        self._decision = self._unvalued = decision
-        self._rewards = self._rewards[0] + decision.reward, self._rewards[1] + decision.added_reward
+        self._decision = decision
+        self._helped |= decision.by_person
+        task, person = self._rewards
+        self._rewards = task + decision.reward - decision.added_reward, person + decision.added_reward
 
     def episode_ended(self, result: Result, fault: RobotError | None) -> None:
+        assert self._environment is not None
+        self._controls.presses.close()
+        if fault and self._environment.waits_for_person:
+            return
+        outcome = {
+            "episode": len(self._successes) + 1,
+            "success": bool(result.success),
+            "how": self._how(result, fault),
+            "helped": self._helped and not self._environment.by_hand,
+            "seconds": _number(result.seconds, 1),
+        }
+        self._outcomes = [*self._outcomes, outcome][-OUTCOMES_LISTED:]
         self._successes.append(bool(result.success))
+
+    @contextmanager
+    def noting_the_end(self) -> Iterator[None]:
+        """Once the block is left, each view says how the run ended and what to do next."""
+        error = None
+        try:
+            yield
+        except BaseException as raised:
+            error = raised
+            raise
+        finally:
+            self._controls.presses.close()
+            self._ending = self._describe_ending(error)
 
     def make(self) -> dict[str, Any]:
         """Until the board is open, there is only the stop button's state."""
-        controls = self._controls
-        view: dict[str, Any] = {"title": self._title, "stamp": controls.now(), "stops": controls.stops}
-        if self._run is None:
-            return view | {"status": "stopped" if controls.stopped else "opening", "actions": []}
-        config, profile, environment = self._run
-        if time.monotonic() > self._slow_at:
-            self._slow_at = time.monotonic() + SLOW_SECONDS
-            self._slow = _health(environment) | {"curve": _curve(bytes(self._successes), config.episodes)}
-        decision, fault = self._decision, environment.fault
-        status = "stopped" if controls.stopped else environment.status
-        view |= self._slow | _senses(self._tick, profile, environment.target)
-        view |= {
+        config, controls, environment, ending = self._config, self._controls, self._environment, self._ending
+        status = "stopped" if controls.stopped else environment.status if environment else "opening"
+        view: dict[str, Any] = {
+            "title": f"{self._doing} {config.task} on {config.on}",
+            "stamp": controls.now(),
+            "stops": controls.stops,
             "status": status,
+            "actions": [],
+        }
+        if ending:
+            view |= {"status": "ended", "ending": ending}
+        if environment is None:
+            return view
+        assert config.robot is not None
+        successes, presses, decision = bytes(self._successes), controls.presses, self._decision
+        if time.monotonic() > self._slow_at or self._slow_for != (len(successes), bool(ending)):
+            self._slow_at, self._slow_for = time.monotonic() + SLOW_SECONDS, (len(successes), bool(ending))
+            self._slow = _health(environment) | {"curve": _curve(successes, config.episodes)}
+        view |= self._slow | _senses(self._tick, config.robot, environment.target)
+        view |= _choice(self._valued, view["status"])
+        view |= {
             "by_hand": environment.by_hand,
-            "fault": fault and str(fault),
-            "period": 1000 / profile.camera.rate,
+            "learning": self._doing == "Learning" and config.learns,
+            "asks": config.on == "hardware" and not (environment.by_hand or environment.caretaker),
+            "driver": controls.driver,
+            "fault": environment.fault and str(environment.fault),
+            "period": 1000 / config.robot.camera.rate,
             "actions": list(environment.actions),
             "axes": [asdict(axis) for axis in environment.axes],
             "state": [_number(value) for value in decision.observation] if decision else [],
-            "action": decision.action if decision and status in ("policy", "person") else None,
-            "values": self._values and describe_values(*self._values),
-            "rewards": dict(zip(("episode", "person"), map(_number, self._rewards), strict=True)),
+            "episode": min(len(successes) + 1, config.episodes),
+            "episodes": None if config.episodes == MAX_EPISODES else config.episodes,
+            "outcomes": self._outcomes,
+            "rewards": dict(zip(("task", "person"), map(_number, self._rewards), strict=True)),
+            "presses": {name: getattr(presses, name) for name in ("open", "good", "bad", "missed")},
             "link": view.pop("vitals") | self._slow["link"],
         }
         return view
 
+    def _how(self, result: Result, fault: RobotError | None) -> str:
+        last = self._decision
+        if result.success:
+            return "success"
+        if fault or last is None:
+            return f"fault: {fault}"
+        if last.terminated:
+            return "ended with no success"
+        assert self._environment is not None
+        if self._tick and self._tick.command is None:
+            return "ended while standing, so no success"
+        caretaker = self._environment.caretaker
+        return "cut short" if caretaker and caretaker.vitals.in_trouble() else "out of time"
+
+    def _describe_ending(self, error: BaseException | None) -> dict[str, str]:
+        count, more = len(self._successes), ", more --episodes" if error is None else ""
+        advice = NEXT_STEPS[self._doing].format(more=more) if self._environment else "Give the command again."
+        match error:
+            case None:
+                how, text = "finished", f"The run has ended: {sum(self._successes)} of {count} succeeded"
+            case KeyboardInterrupt():
+                how, text = "interrupted", "The run was ended from its computer, by Ctrl-C or a kill"
+            case RobotError() if self._environment:
+                how, text, advice = "fault", "The run has ended with a fault", f"Fault: {error}. {advice}"
+            case _:
+                how, text = "error", "The run has ended with an error"
+                advice = f"Error: {error}. Put that right, and give the command again."
+        return {"how": how, "text": text, "advice": f"{advice} Each run prints a new link."}
+
+
+def _choice(valued: Valued | None, status: str) -> dict[str, Any]:
+    """The action under way, and the values that stood when it was chosen."""
+    if valued is None:
+        return {"action": None, "values": None}
+    decision, by_layer, combined = valued
+    action = decision.action if status == ("person" if decision.by_person else "policy") else None
+    if decision.learner is None or by_layer is None or combined is None:
+        return {"action": action, "values": None}
+    own = None if decision.by_person else action
+    return {"action": action, "values": describe_values(decision.learner, by_layer, combined, own)}
+
 
 def describe_values(
-    learner: Learner, by_layer: NDArray[np.float64], combined: NDArray[np.float64]
+    learner: Learner, by_layer: NDArray[np.float64], combined: NDArray[np.float64], chosen: int | None
 ) -> dict[str, Any]:
-    """The deciding layer is the one that adds most to the best action's lead over the second best."""
+    """`chosen` is the learner's own action, if that is what the robot is doing.
+
+    A layer is deciding only if that is the best action: the one that adds most to its lead over the second.
+    """
     ranked = np.argsort(-combined)
     first, second = ranked[0], ranked[:2][-1]
     leads = (by_layer[:, first] - by_layer[:, second]) * [layer.weight for layer in learner.layers]
@@ -110,7 +213,8 @@ def describe_values(
         "axes": [layer.axis_names for layer in learner.layers],
         "layers": by_layer.round(4).tolist(),
         "combined": combined.round(4).tolist(),
-        "deciding": int(leads.argmax()) if combined[first] > combined[second] else None,
+        "deciding": int(leads.argmax()) if chosen == first and combined[first] > combined[second] else None,
+        "exploring": chosen is not None and bool(combined[chosen] < combined[first]),
     }
 
 

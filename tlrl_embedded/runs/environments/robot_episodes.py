@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from tlrl_embedded.control.loop import ControlLoop
 from tlrl_embedded.learning.episodes import Agent, Observation, Outcome
+from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.runs.backends import Rig
 from tlrl_embedded.runs.witness import Decision, Witness
 from tlrl_embedded.tasks.task import Task
@@ -47,6 +48,11 @@ class WitnessedEpisode(RobotEpisode):
     by_person = after_break = False
     """Said of the next decision."""
 
+    @property
+    def learning(self) -> bool:
+        """If not, the agent is being scored, and a person's reward is for the witnesses alone."""
+        return not isinstance(self.agent, FixedAgent)
+
     def start(self) -> Observation:
         self._observation, self._reward, self._added = super().start(), 0.0, 0.0
         return self._observation
@@ -58,7 +64,7 @@ class WitnessedEpisode(RobotEpisode):
         self._reward = reward + self._added
         if terminated or truncated:
             self._tell(None, terminated)
-        return self._observation, self._reward, terminated, truncated
+        return self._observation, self._reward if self.learning else reward, terminated, truncated
 
     def _tell(self, action: int | None, terminated: bool) -> None:
         now = self.rig.clock.now()

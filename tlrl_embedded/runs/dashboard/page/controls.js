@@ -1,11 +1,19 @@
 // The stop, the hold-to-drive keys and the reward buttons.
+import { byId, setText } from "./panels.js";
+
 const ARROWS = {
   ArrowUp: ["↑", "forward", "toward"],
   ArrowDown: ["↓", "away"],
   ArrowLeft: ["←", "turn left", "orbit left"],
   ArrowRight: ["→", "turn right", "orbit right"],
 };
-const byId = (id) => document.getElementById(id);
+const NO_MOVE = "Not counted: it came too late for its move";
+
+// A second finger makes no click, so these act as they go down. A keyboard or a screen reader only clicks.
+function onPress(id, act) {
+  byId(id).onpointerdown = (event) => event.button || byId(id).disabled || act();
+  byId(id).onclick = (event) => event.detail || act();
+}
 
 export class Controls {
   #send;
@@ -17,12 +25,11 @@ export class Controls {
 
   constructor(send) {
     this.#send = send;
-    byId("stop").onpointerdown = () => this.#stop();
-    byId("stop").onclick = (event) => event.detail || this.#stop(); // a keyboard or a screen reader
+    onPress("stop", () => this.#stop());
+    onPress("good", () => this.#judge(1));
+    onPress("bad", () => this.#judge(-1));
     byId("resume").onclick = () => send(["resume", this.#view.stops]);
-    byId("good").onclick = () => send(["reward", 1]);
-    byId("bad").onclick = () => send(["reward", -1]);
-    byId("actions").oncontextmenu = (event) => event.preventDefault();
+    byId("drive-panel").oncontextmenu = (event) => event.preventDefault(); // a finger that is held asks for one
     addEventListener("keydown", (event) => this.#keyDown(event));
     addEventListener("keyup", (event) => {
       if (event.code === "Space") event.preventDefault(); // or it would press a focused Resume
@@ -31,18 +38,21 @@ export class Controls {
     for (const name of ["pointerup", "pointercancel"]) {
       addEventListener(name, (event) => this.#release(event.pointerId));
     }
-    for (const name of ["blur", "pagehide", "contextmenu"]) addEventListener(name, () => this.#letGo());
+    for (const name of ["blur", "pagehide"]) addEventListener(name, () => this.#letGo());
+    addEventListener("contextmenu", (event) => event.defaultPrevented || this.#letGo());
     document.addEventListener("visibilitychange", () => this.#letGo());
   }
 
   // Answering each view is what keeps a key held, so a page that cannot see cannot drive.
   update(view) {
+    if (view.presses) this.#confirm(view, this.#view.presses ?? view.presses);
     this.#view = view;
-    if (this.#names !== JSON.stringify(view.actions)) this.#build(view.actions);
-    this.#enable(!["stopped", "resetting", "low battery", "ended"].includes(view.status));
-    // A reward belongs to a step, so there must be one.
-    byId("good").disabled = byId("bad").disabled = !["policy", "person"].includes(view.status);
-    byId("resume").hidden = view.status !== "stopped";
+    if (this.#names !== JSON.stringify(view.actions)) this.#build(view.actions ?? []);
+    // A key that could not drive when it went down must be pressed anew, so that it never drives later.
+    const taken = Boolean(view.driver) && view.driver !== view.client;
+    const busy = Boolean(view.fault) || ["stopped", "resetting", "low battery", "ended"].includes(view.status);
+    this.#enable(!taken && !busy, Boolean(view.presses?.open));
+    setText(byId("drive-note"), taken ? "ignored: another page has the keys" : "");
     [...byId("actions").children].forEach((button, action) => {
       button.classList.toggle("current", action === view.action);
     });
@@ -50,14 +60,36 @@ export class Controls {
   }
 
   disable() {
-    this.#enable(false);
+    this.#enable(false, false);
     this.#letGo();
   }
 
-  #enable(enabled) {
-    this.#enabled = enabled;
-    if (!enabled) this.#down.clear();
-    for (const button of document.querySelectorAll("main button")) button.disabled = !enabled;
+  #enable(driving, judging) {
+    this.#enabled = driving;
+    if (!driving) this.#down.clear();
+    for (const button of byId("actions").children) button.disabled = !driving;
+    byId("good").disabled = byId("bad").disabled = !judging;
+  }
+
+  #judge(sign) {
+    if (byId("good").disabled) return this.#receipt("Not counted: no move is under way", "warn");
+    this.#send(["reward", sign]);
+    this.#receipt(`${sign > 0 ? "Good" : "Bad"} sent…`);
+  }
+
+  // Only the run's own counts confirm a press.
+  #confirm({ presses, learning }, before) {
+    const use = learning ? "" : ", for a recording only";
+    for (const [id, name] of [["good", "Good"], ["bad", "Bad"]]) {
+      setText(byId(`${id}-count`), presses[id] ? `× ${presses[id]}` : "");
+      if (presses[id] > before[id]) this.#receipt(`${name} counted${use}`);
+    }
+    if (presses.missed > before.missed) this.#receipt(NO_MOVE, "warn");
+  }
+
+  #receipt(text, kind = "") {
+    setText(byId("receipt"), text);
+    byId("receipt").className = kind;
   }
 
   #build(names) {
@@ -88,11 +120,12 @@ export class Controls {
     if (event.repeat) return;
     if (stops) this.#stop();
     else if (this.#keys.has(event.code)) this.#press(event.code, this.#keys.get(event.code));
-    else if (event.key.toLowerCase() === "g") byId("good").click();
-    else if (event.key.toLowerCase() === "b") byId("bad").click();
+    else if (event.key.toLowerCase() === "g") this.#judge(1);
+    else if (event.key.toLowerCase() === "b") this.#judge(-1);
   }
 
   #stop() {
+    if (byId("stop").disabled) return;
     this.#send(["stop"]);
     this.#letGo();
   }

@@ -1,23 +1,12 @@
 // Shows a view of the run. All that comes from the run is set as text, never as markup.
 import { drawCamera, drawCurve } from "./drawings.js";
 
-const STATUS = {
-  policy: "The policy is driving",
-  person: "A person is driving",
-  resting: "Waiting for a key",
-  opening: "Opening the robot",
-  resetting: "Resetting by itself",
-  "low battery": "Low battery: goes on by itself once charged",
-  between: "Between episodes",
-  stopped: "Stopped",
-  ended: "The run has ended",
-};
-const byId = (id) => document.getElementById(id);
+export const byId = (id) => document.getElementById(id);
 const fixed = (value, digits) => value?.toFixed(digits) ?? "–";
 const signed = (value) => (value > 0 ? "+" : "") + Number(value.toFixed(2));
 const share = (value, low, high) => `${100 * Math.min(Math.max((value - low) / (high - low || 1), 0), 1)}%`;
 
-function setText(element, text) {
+export function setText(element, text) {
   if (element.textContent !== text) element.textContent = text;
 }
 
@@ -39,23 +28,17 @@ function fill(id, rows, headed = false) {
   });
 }
 
-export function showStatus(kind, text) {
-  document.body.dataset.status = kind;
-  setText(byId("status"), text);
-}
+export const outcomeText = ({ how, helped }) => how + (helped ? " (a person drove)" : "");
 
 export function showView(view) {
-  document.title = view.title;
-  setText(byId("title"), view.title);
-  if (view.fault && view.status === "between") showStatus("fault", `Fault: ${view.fault}`);
-  else showStatus(view.status, STATUS[view.status]);
   if (!view.axes) return;
   document.body.classList.toggle("by-hand", view.by_hand);
-  const { episode, person } = view.rewards;
-  setText(byId("rewards"), `${signed(episode)} this episode, ${signed(person)} yours`);
+  const { task, person } = view.rewards;
+  setText(byId("rewards"), `this episode: task ${signed(task)}, yours ${signed(person)}`);
   setText(byId("camera-note"), view.frame ? "" : "no picture here: detections only");
   drawCamera(byId("camera"), view.frame, view.detections);
   showCurve(view.curve);
+  showOutcomes(view.outcomes);
   showValues(view);
   showSenses(view);
   showHealth(view);
@@ -68,11 +51,25 @@ function showCurve(curve) {
   drawCurve(byId("curve"), curve);
 }
 
-function showValues({ values, actions, action }) {
-  const layers = values?.axes;
-  const why = !values ? "no learner has decided" :
-    values.deciding === null ? "no preference here yet" : `layer ${values.deciding + 1} is deciding`;
-  setText(byId("values-note"), why);
+function showOutcomes(outcomes) {
+  fill("outcomes", outcomes.map((outcome) => [
+    outcome.episode,
+    { text: outcomeText(outcome), kind: outcome.success ? "success" : "" },
+    `${fixed(outcome.seconds, 1)} s`,
+  ]).reverse());
+}
+
+function whyChosen({ values, action, status }) {
+  if (!values) return "no learner has decided";
+  if (status === "person") return "a person is choosing";
+  if (action === null) return "at the last move";
+  if (values.exploring) return "exploring: not the best action";
+  return values.deciding === null ? "no preference here yet" : `layer ${values.deciding + 1} is deciding`;
+}
+
+function showValues(view) {
+  const { values, actions, action } = view, layers = values?.axes;
+  setText(byId("values-note"), whyChosen(view));
   if (!values) return fill("values", []), fill("layers", []);
   const name = (layer, text) => ({ text, kind: layer === values.deciding ? "deciding" : "" });
   const columns = [...values.layers, values.combined].map((column) => {
