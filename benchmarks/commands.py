@@ -40,7 +40,7 @@ SLOW = [
     (f"train guidance --method random --on virtual {BRIEF}", 30),
     (f"train guidance --method random --on avr {BRIEF}", 2),
     (f"train guidance --on bench --wheels-up --robot robot.toml {BRIEF}", 1),
-    (f"train guidance --on hardware --robot robot.toml {BRIEF}", 1),
+    (f"train guidance --on hardware --yes --robot robot.toml {BRIEF}", 1),
     ("follow --robot robot.toml --seconds {n}", 1),
     ("replay {recording} --out replay{run}.mp4", 3),
     ("see {videos}", 1),

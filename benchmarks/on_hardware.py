@@ -35,7 +35,7 @@ def megabytes(pid: int, kind: str) -> float:
 
 with TemporaryDirectory() as scratch, stand_in_robot(Path(scratch), EPISODES * SECONDS + 30) as robot:
     out = Path(scratch, "run")
-    line = f"train guidance --on hardware --episodes {EPISODES} --set time_limit={SECONDS}"
+    line = f"train guidance --on hardware --yes --episodes {EPISODES} --set time_limit={SECONDS}"
     if "--experienced" in sys.argv:
         subprocess.run(
             [*TLRL, "train", "guidance", "--episodes", "1200", "--out", f"{scratch}/old"], check=True

@@ -29,7 +29,7 @@ from tlrl_embedded.runs.saving.folder import RunFolder
 MOST_LOST_SECONDS = 30
 DEVICES = Path(__file__).with_name("power_cut_robot.py").resolve()
 TASK = ["train", f"{DEVICES}:Logged"]
-ROBOT = [*TASK, "--on", "hardware", "--robot", "robot.toml", "--out", "run"]
+ROBOT = [*TASK, "--on", "hardware", "--yes", "--robot", "robot.toml", "--out", "run"]
 FORK = multiprocessing.get_context("fork")
 
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from calibration.cli.camera import PHOTOGRAPHS, profile_to_update
+from tlrl_embedded.cli.prompts import wait_for_enter
 
 if TYPE_CHECKING:
     from cv2.typing import MatLike
@@ -65,7 +66,7 @@ def _fit_live(profile: "Profile") -> "Fit":
 
 
 def _ask(request: str) -> None:
-    click.prompt(f"{request}, and press Enter", default="", show_default=False)
+    wait_for_enter(f"{request}, and press Enter")
 
 
 def _take(stream: "Stream") -> "list[MatLike]":

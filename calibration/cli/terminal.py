@@ -3,6 +3,7 @@
 import click
 
 from calibration.person import Side, Turning
+from tlrl_embedded.cli.prompts import asking, confirm, wait_for_enter
 
 _TURNINGS: dict[str, Turning] = {"f": "forward", "b": "backward", "n": "still"}
 
@@ -11,14 +12,15 @@ class Terminal:
     """The end of input aborts, so nothing moves when nobody is there."""
 
     def permits(self, motion: str) -> bool:
-        return click.confirm(f"{motion} Go ahead?", default=False)
+        return confirm(f"{motion} Go ahead?")
 
     def lift(self) -> None:
         _ask("Put the robot on a stand, with its wheels in the air and nothing near its IR sensors.")
 
     def saw_turning(self, side: Side) -> Turning:
         question = f"Did the top of the {side} wheel move [f]orward, [b]ackward or [n]ot at all?"
-        return _TURNINGS[click.prompt(question, type=click.Choice(list(_TURNINGS)), show_choices=False)]
+        with asking():
+            return _TURNINGS[click.prompt(question, type=click.Choice(list(_TURNINGS)), show_choices=False)]
 
     def place_collar(self, distance: float, bearing_deg: float) -> None:
         where = (
@@ -36,7 +38,8 @@ class Terminal:
 
     def measure_travel(self) -> float:
         question = "How many millimetres is the middle of the axle from where it was?"
-        return int(click.prompt(question, type=click.IntRange(10, 5000))) / 1000
+        with asking():
+            return int(click.prompt(question, type=click.IntRange(10, 5000))) / 1000
 
     def place_wall(self, sensor: int, angle_deg: float, gap: float) -> None:
         _ask(
@@ -45,4 +48,4 @@ class Terminal:
 
 
 def _ask(request: str) -> None:
-    click.prompt(f"{request} Then press Enter", default="", show_default=False, prompt_suffix=". ")
+    wait_for_enter(f"{request} Then press Enter")

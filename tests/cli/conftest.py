@@ -95,6 +95,43 @@ def port():
         serving.join()
 
 
+class Bench(Server):
+    """Watches the motor pins just before and just after the board takes the host's bytes."""
+
+    def __init__(self):
+        self.link, self.wiring = emulation("virtual", Profile(), Faults(), lifted=False)
+        super().__init__(self.link)
+        self.turning = False
+        self.stops = []
+
+    def exchange(self):
+        self._watch("board")
+        super().exchange()
+        self._watch("host")
+
+    def _watch(self, cause):
+        turning = any(self.link.duty)
+        if self.turning and not turning:
+            self.stops.append(cause)
+        self.turning = turning
+
+
+@pytest.fixture
+def bench(write_video):
+    write_video("camera.avi", 300)
+    done = threading.Event()
+    with Bench() as bench:
+        Path("robot.toml").write_text(
+            f'board.port = "{bench.path}"\ncamera.source = "camera.avi"\n'
+            "safety = {command_timeout = 0.25, max_age = 1}"
+        )
+        thread = threading.Thread(target=bench.serve, args=(bench.wiring.wait_until, done.is_set))
+        thread.start()
+        yield bench
+        done.set()
+        thread.join()
+
+
 @pytest.fixture(scope="session")
 def wait_for():
     def wait(condition):

@@ -78,7 +78,7 @@ def test_the_motors_stop_within_250_ms_and_stay_stopped(spawn, write_video, fail
         Path("robot.toml").write_text(
             f'board.port = "{server.path}"\ncamera.source = "camera.avi"\nsafety.max_age = 1'
         )
-        host = spawn("train spin.py:Spin --method random --on hardware --robot robot.toml --out run")
+        host = spawn("train spin.py:Spin --method random --on hardware --robot robot.toml --yes --out run")
         scope.until(lambda trace: trace[-100:] == [True] * 100)
 
         if failure == "unplugged":

@@ -106,7 +106,9 @@ def test_a_policy_with_other_actions_is_refused_before_the_port_is_opened(refuse
     policy = Policy.load(trained / "policy.npz")
     replace(policy, actions=policy.actions[::-1]).save(Path("other.npz"))
     Path("robot.toml").write_text('board.port = "absent"\ncamera.source = "absent.avi"')
-    assert "actions" in refused("train guidance --from other.npz --on hardware --robot robot.toml --out run")
+    assert "actions" in refused(
+        "train guidance --from other.npz --on hardware --robot robot.toml --yes --out run"
+    )
 
 
 def test_a_copy_with_too_little_memory_blames_the_setting():

@@ -1,8 +1,5 @@
 import json
-import os
 import signal
-import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -87,16 +84,3 @@ def test_bench_is_refused_before_any_port_is_opened(refused, options, message):
     Path("robot.toml").write_text('board.port = "absent"')
     assert message in refused(f"train guidance {options} --out run")
     assert not Path("run").exists()
-
-
-@pytest.mark.parametrize(("answer", "message"), [(b"\n", "add --wheels-up"), (b"y\n", "absent")])
-def test_a_terminal_is_asked_whether_the_wheels_are_up(trained, answer, message):
-    Path("robot.toml").write_text('board.port = "absent"')
-    keyboard, terminal = os.openpty()
-    os.write(keyboard, answer)
-    command = [sys.executable, "-m", "tlrl_embedded", "run", trained / "policy.npz", *BENCH.split()]
-    errors = subprocess.run(command, stdin=terminal, capture_output=True, text=True, timeout=60).stderr
-    os.close(keyboard)
-    os.close(terminal)
-    assert "Are the wheels in the air?" in errors
-    assert message in errors.splitlines()[-1]

@@ -3,21 +3,16 @@
 import json
 import shutil
 import signal
-import threading
 from pathlib import Path
 
 import pytest
 
-from firmware_bridge.emulators.faults import Faults
-from firmware_bridge.emulators.server import Server
-from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.rules.rule_list import RuleList
-from tlrl_embedded.runs.backends.emulation import emulation
 from tlrl_embedded.runs.explain.as_rules import save
 from tlrl_embedded.runs.explain.rule_policy import RulePolicy
 from tlrl_embedded.runs.policy import Policy
 
-HARDWARE = "--on hardware --robot robot.toml"
+HARDWARE = "--on hardware --robot robot.toml --yes"
 TRAIN = f"train guidance --method scripted {HARDWARE} --out run"
 
 # Runs tlrl, and reports each file opened or module imported between a drive command and the next stop.
@@ -41,43 +36,6 @@ SerialRobot.send, SerialRobot.stop = noting(SerialRobot.send, True), noting(Seri
 sys.addaudithook(audit)
 main()
 """
-
-
-class Bench(Server):
-    """Watches the motor pins just before and just after the board takes the host's bytes."""
-
-    def __init__(self):
-        self.link, self.wiring = emulation("virtual", Profile(), Faults(), lifted=False)
-        super().__init__(self.link)
-        self.turning = False
-        self.stops = []
-
-    def exchange(self):
-        self._watch("board")
-        super().exchange()
-        self._watch("host")
-
-    def _watch(self, cause):
-        turning = any(self.link.duty)
-        if self.turning and not turning:
-            self.stops.append(cause)
-        self.turning = turning
-
-
-@pytest.fixture
-def bench(write_video):
-    write_video("camera.avi", 300)
-    done = threading.Event()
-    with Bench() as bench:
-        Path("robot.toml").write_text(
-            f'board.port = "{bench.path}"\ncamera.source = "camera.avi"\n'
-            "safety = {command_timeout = 0.25, max_age = 1}"
-        )
-        thread = threading.Thread(target=bench.serve, args=(bench.wiring.wait_until, done.is_set))
-        thread.start()
-        yield bench
-        done.set()
-        thread.join()
 
 
 @pytest.fixture

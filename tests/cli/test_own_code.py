@@ -161,7 +161,7 @@ def hardware():
     )
     racing = "\n    target = 'dock'\n    def command(self, action): return Command(9, 9, 0)"
     Path("mine.py").write_text(TASK.replace("0.0, False", "self.tracker.seen.distance, True") + racing)
-    return f"{TRAIN} mine.py:Mine --on hardware --episodes 1 --out run"
+    return f"{TRAIN} mine.py:Mine --on hardware --yes --episodes 1 --out run"
 
 
 def test_an_own_eye_and_robot_run_within_the_limits_and_only_when_named(tlrl, refused, rows, hardware):

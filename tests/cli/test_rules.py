@@ -75,7 +75,7 @@ def test_edited_rules_are_obeyed_and_exported_again(tlrl, refused, edit):
 
 
 def test_rules_for_another_task_or_robot_never_open_the_port(refused, edit):
-    on_hardware = "run rules.json --on hardware --robot robot.toml"
+    on_hardware = "run rules.json --on hardware --robot robot.toml --yes"
     absent = f'board.port = "{Path.cwd()}/no-port"\ncamera.source = "no-video.avi"\n'
     Path("robot.toml").write_text(absent)
     values = edit()

@@ -106,7 +106,7 @@ def test_from_keeps_the_tables_and_counts_episodes_afresh(tlrl, trained, rows, c
         ("--resume --set camera.view_deg=120", "view_deg"),
         ("--overwrite --set alpha=7", "alpha"),
         ("--overwrite --from run/policy.npz --method sarsa1", "two-layer"),
-        ("--overwrite --on hardware --robot robot.toml", "absent.avi"),
+        ("--overwrite --on hardware --robot robot.toml --yes", "absent.avi"),
     ],
 )
 def test_a_refused_command_leaves_a_run_as_it_was(refused, trained, options, cause):
@@ -118,7 +118,6 @@ def test_a_refused_command_leaves_a_run_as_it_was(refused, trained, options, cau
 
 def test_overwrite_replaces_the_run_and_nothing_else(tlrl, trained, rows):
     shutil.copytree(trained, "run")
-    shutil.copy("run/policy.npz", "run/policy-seed5.npz")
     Path("run/notes.txt").write_text("mine")
     tlrl(f"{TRAIN} --episodes 1 --overwrite --out run")
     assert files("run").keys() == files(trained).keys() | {"notes.txt"}

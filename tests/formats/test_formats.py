@@ -15,6 +15,7 @@ from calibration.camera_lens import Lens
 from tlrl_embedded import Learner
 from tlrl_embedded.cli.main import tlrl
 from tlrl_embedded.model.profile_file import load_profile
+from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.explain.rule_policy import RulePolicy
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.recording.messages import TickMessage
@@ -132,6 +133,26 @@ def test_a_run_resumes():
     after = Path("run/episodes.csv").read_text().splitlines()
     assert set(before) < set(after)
     assert [row[:3] for row in after if row not in before] == ["0,6", "1,6"]
+
+
+@pytest.mark.usefixtures("expected")
+def test_a_sweep_opens_whole_and_grows_in_a_release_with_more_settings(monkeypatch):
+    by_key = Config.by_key
+    monkeypatch.setattr(Config, "by_key", lambda config: by_key(config) | {"added.later": 1})
+    for module in "folder", "identity", "sweeping":
+        monkeypatch.setattr(f"tlrl_embedded.runs.sweep.{module}.__version__", "99")
+    for plot in "draw_ranking", "draw_best":
+        monkeypatch.setattr(f"tlrl_embedded.runs.sweep.plots.{plot}", lambda *_: None)
+    before = {path: path.read_bytes() for path in Path("sweep").rglob("*.*")}
+    line = (
+        "sweep approach --episodes 1 --seeds 1 --set time_limit=1 --jobs 1 --out sweep --vary gamma=0.8,0.9"
+    )
+    assert "2 of 2 runs are already in" in CliRunner().invoke(tlrl, line).stderr
+    assert {path: path.read_bytes() for path in Path("sweep").rglob("*.*")} == before
+    said = CliRunner().invoke(tlrl, f"{line},0.95").stderr
+    assert "2 of 3 runs are already in" in said
+    assert "began this sweep, and 99 trains the rest" in said
+    assert len(list(Path("sweep/results").iterdir())) == 3
 
 
 @pytest.mark.usefixtures("expected")

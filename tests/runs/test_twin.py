@@ -10,7 +10,7 @@ from tlrl_embedded.model.values import Command
 from tlrl_embedded.runs.backends import open_backend
 from tlrl_embedded.runs.conditions import USUAL
 from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.starting import configure
+from tlrl_embedded.runs.layering import configure
 from tlrl_embedded.sim.scene import Scene
 
 

@@ -1,13 +1,11 @@
 """What `train` and `run` ask of the person at the terminal, and show them."""
 
-import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-import click
-
 from firmware_bridge.emulators.faults import Faults
 from tlrl_embedded.cli.progress import ProgressBar
+from tlrl_embedded.cli.prompts import at_terminal, confirm
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.dashboard.site import Site
@@ -15,9 +13,16 @@ from tlrl_embedded.runs.dashboard.site import Site
 
 @contextmanager
 def attended(
-    title: str, config: Config, rearm: bool, wheels_up: bool, faults: Mapping[str, float], unattended: bool
+    title: str,
+    config: Config,
+    rearm: bool,
+    wheels_up: bool,
+    faults: Mapping[str, float],
+    unattended: bool,
+    yes: bool = False,
+    by_hand: bool = False,
 ) -> Iterator[Conditions]:
-    with ProgressBar(title) as bar:
+    with ProgressBar(title, asks=not yes) as bar:
         conditions = Conditions(
             bar, rearm, Faults(**faults, seed=config.seed) if faults else None, unattended=unattended
         )
@@ -26,6 +31,11 @@ def attended(
             raise ValueError(f"--wheels-up goes with --on bench, and this run is on {config.on}")
         if config.on == "bench" and not (wheels_up or _confirmed()):
             raise ValueError("--on bench turns real motors: put the wheels in the air, then add --wheels-up")
+        if config.on == "hardware" and not (yes or unattended or by_hand or at_terminal()):
+            raise ValueError(
+                "--on hardware waits for Enter before each episode, and there is no terminal to ask at; "
+                "to let the robot start by itself, add --yes or --unattended"
+            )
         yield conditions
 
 
@@ -41,6 +51,4 @@ def shown(
 
 
 def _confirmed() -> bool:
-    return sys.stdin.isatty() and click.confirm(
-        "The real motors will turn. Are the wheels in the air?", err=True
-    )
+    return at_terminal() and confirm("The real motors will turn. Are the wheels in the air?", err=True)

@@ -30,8 +30,6 @@ def drive(
     robot: Path | None,
     settings: dict[str, Any],
     site: Site,
-    record: bool | None,
-    record_mb: int | None,
     out: Path,
     rearm: bool,
     wheels_up: bool,
@@ -51,14 +49,14 @@ def drive(
     from tlrl_embedded.runs import driving
     from tlrl_embedded.runs.config import MAX_EPISODES, Config
     from tlrl_embedded.runs.dashboard.session import with_dashboard
-    from tlrl_embedded.runs.starting import configure
+    from tlrl_embedded.runs.layering import configure
 
     base = Config.parse({"task": given["task"], "episodes": MAX_EPISODES}, "TASK")
     config = configure(base, given, robot, settings)
     with (
         suppress(KeyboardInterrupt),
-        attended("Driving", config, rearm, wheels_up, faults, unattended=False) as usual,
+        attended("Driving", config, rearm, wheels_up, faults, unattended=False, by_hand=True) as usual,
         with_dashboard(usual, config, site, "Driving", by_hand=True) as watched,
-        recorded(watched, config, record, record_mb, out) as conditions,
+        recorded(watched, config, out) as conditions,
     ):
         driving.drive(config, conditions)

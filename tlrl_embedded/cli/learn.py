@@ -24,6 +24,7 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 
     Writes a learning curve and an animation. It needs no hardware.
     """
+    from tlrl_embedded.model.files import refuse_to_replace
     from tlrl_embedded.runs.pictures.filming import film
     from tlrl_embedded.runs.policy import Policy
     from tlrl_embedded.runs.saving.folder import RunFolder
@@ -31,6 +32,8 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 
     folder = RunFolder(out) if out else RunFolder.unused(Path("runs/demo"))
     animation = folder.path / "guidance.gif"
+    if not folder.holds_run():
+        refuse_to_replace([animation], "demo")
     options.check_free([animation], overwrite)
     context.invoke(train, task="guidance", seed=seed, out=folder.path, overwrite=overwrite, settings={})
     context.invoke(run, policy=folder.policy, on="virtual", episodes=DEMO_TRIALS, seed=seed, settings={})
@@ -68,6 +71,7 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 @options.site
 @options.rearm
 @options.unattended
+@options.yes
 @options.record
 @options.record_mb
 @options.wheels_up
@@ -83,8 +87,7 @@ def train(
     site: Site | None,
     rearm: bool,
     unattended: bool,
-    record: bool | None,
-    record_mb: int | None,
+    yes: bool,
     wheels_up: bool,
     faults: dict[str, float],
     **given: Any,
@@ -102,9 +105,6 @@ def train(
     from tlrl_embedded.cli.attending import attended, shown
     from tlrl_embedded.cli.recording import recorded
     from tlrl_embedded.runs import starting, training
-    from tlrl_embedded.runs.config import Config
-    from tlrl_embedded.runs.explain.rule_policy import holds_rules
-    from tlrl_embedded.runs.policy import Policy
     from tlrl_embedded.runs.saving.folder import RunFolder
 
     folder = click.get_current_context().with_resource(RunFolder(out))
@@ -115,29 +115,24 @@ def train(
     if folder.holds_run() and not (resume or overwrite):
         raise ValueError(f"{out} already holds a run; add --resume or --overwrite, or choose another --out")
     if resume:
-        saved = folder.load(warn=partial(click.echo, err=True))
-        policies = starting.resume(saved, starting.configure(saved[0].config, given, robot, settings), folder)
-    elif source:
-        if holds_rules(source):
-            raise ValueError(f"{source} holds rules, which cannot learn; start --from a policy.npz")
-        policy = Policy.load(source)
-        config = starting.configure(starting.carried_over(policy), given, robot, settings)
-        policies = starting.start_from(policy, config)
+        policies, notices = starting.resume_run(folder, given, robot, settings, partial(click.echo, err=True))
     else:
-        base = Config.parse({"task": given["task"], "method": given["method"] or DEFAULT_METHOD}, "TASK")
-        policies = starting.start_anew(starting.configure(base, given, robot, settings))
+        policies, notices = starting.start_run(source, given, robot, settings)
     config = policies[0].config
+    folder.check_free(config)
     if recordings:
         from tlrl_embedded.runs.recording.teaching import save_taught, teach
 
         click.echo(f"Learned from {teach(policies, recordings):,} recorded moves")
         if given["episodes"] is None:
+            for notice in notices:
+                click.echo(notice, err=True)
             save_taught(policies, folder)
             click.echo(f"Saved {folder.policy}")
             return
     with (
         attended(
-            f"Training {config.method} on {config.on}", config, rearm, wheels_up, faults, unattended
+            f"Training {config.method} on {config.on}", config, rearm, wheels_up, faults, unattended, yes
         ) as conditions,
         shown(
             conditions._replace(paused=folder.boot_permit.pause),
@@ -146,9 +141,9 @@ def train(
             "Learning",
             policies[0].history[:, 2],
         ) as watched,
-        recorded(watched, config, record, record_mb, out, policies[0]) as witnessed,
+        recorded(watched, config, out, policies[0]) as witnessed,
     ):
-        training.train(policies, folder, witnessed, fresh=not resume)
+        training.train(policies, folder, witnessed, fresh=not resume, notices=notices)
     click.echo(f"Saved {folder.policy}")
 
 
@@ -165,6 +160,7 @@ def train(
 @options.site
 @options.rearm
 @options.unattended
+@options.yes
 @options.record
 @options.record_mb
 @options.wheels_up
@@ -177,8 +173,7 @@ def run(
     site: Site | None,
     rearm: bool,
     unattended: bool,
-    record: bool | None,
-    record_mb: int | None,
+    yes: bool,
     wheels_up: bool,
     faults: dict[str, float],
     **given: Any,
@@ -199,9 +194,9 @@ def run(
     loaded = load_policy(policy)
     config = configure_run(loaded, given, robot, settings)
     with (
-        attended(f"Running on {config.on}", config, rearm, wheels_up, faults, unattended) as conditions,
+        attended(f"Running on {config.on}", config, rearm, wheels_up, faults, unattended, yes) as conditions,
         shown(conditions, config, site, "Running") as watched,
-        recorded(watched, config, record, record_mb, policy.parent, policy) as witnessed,
+        recorded(watched, config, policy.parent, policy) as witnessed,
     ):
         summary = evaluate(loaded, config, witnessed)
     if as_json:

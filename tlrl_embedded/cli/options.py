@@ -97,6 +97,9 @@ unattended = click.option(
     is_flag=True,
     help="Wait for nobody: the robot resets its own episodes, frees itself, and pauses on a low battery.",
 )
+yes = click.option(
+    "--yes", is_flag=True, help="On hardware, start each episode without asking. Needed with no terminal."
+)
 record = click.option(
     "--record/--no-record", default=None, help="Record to MCAP, for `tlrl replay`.  [default: on hardware]"
 )

@@ -9,13 +9,15 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column
 
+from tlrl_embedded.cli.prompts import asking
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.runs.health import describe
 from tlrl_embedded.runs.reporter import Reporter
 
 
 class ProgressBar(Reporter):
-    def __init__(self, title: str) -> None:
+    def __init__(self, title: str, asks: bool = True) -> None:
+        self._asks = asks
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
@@ -58,8 +60,10 @@ class ProgressBar(Reporter):
             click.echo(describe(health), err=True)
 
     def get_ready(self) -> None:
-        if sys.stdin.isatty():
-            self.__exit__()
+        if not self._asks:
+            return
+        self.__exit__()
+        with asking():
             click.echo("Put everything in place, stand clear and press Enter. ", nl=False, err=True)
             if not sys.stdin.readline():
                 raise KeyboardInterrupt

@@ -14,15 +14,11 @@ from tlrl_embedded.runs.policy import Policy
 def recorded(
     conditions: Conditions,
     config: Config,
-    record: bool | None,
-    megabytes: float | None,
     folder: Path,
     policy: Path | Policy | None = None,
 ) -> Iterator[Conditions]:
-    """The conditions with a recorder into `folder`/recordings, if the options ask for one."""
-    if not (config.on == "hardware" if record is None else record):
-        if megabytes is not None:
-            raise ValueError("--record-mb is a recording's budget, and this run has none; add --record")
+    """The conditions with a recorder into `folder`/recordings, if the config asks for one."""
+    if not config.records:
         yield conditions
         return
     if config.robot is None:
@@ -32,6 +28,6 @@ def recorded(
     from tlrl_embedded.runs.recording.recorder import Recorder
 
     with Recorder(
-        folder / "recordings", policy, megabytes or RECORDING_MB, conditions.reporter.notice
+        folder / "recordings", policy, config.record_mb or RECORDING_MB, conditions.reporter.notice
     ) as recorder:
         yield conditions._replace(witnesses=(*conditions.witnesses, recorder))

@@ -35,7 +35,6 @@ def replay(
     """
     from rich.console import Console
 
-    from tlrl_embedded.model.profile_file import load_profile
     from tlrl_embedded.runs.explain.rule_policy import load_policy
     from tlrl_embedded.runs.recording import report, video
     from tlrl_embedded.runs.recording.reader import Recording
@@ -45,8 +44,8 @@ def replay(
     if out and no_video:
         raise click.UsageError("--out names the video, so it cannot go with --no-video.")
     recording = Recording(path)
-    other, profile = load_policy(policy) if policy else None, load_profile(robot) if robot else None
-    with open_replay(recording, other, profile, task) as again, Console(stderr=True).status("Replaying"):
+    other = load_policy(policy) if policy else None
+    with open_replay(recording, other, robot, task) as again, Console(stderr=True).status("Replaying"):
         if no_video:
             findings = again.run()
         else:

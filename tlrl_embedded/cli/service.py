@@ -33,8 +33,11 @@ def service(context: click.Context, after_power_cut: bool, arguments: tuple[str,
     folder = RunFolder(given["out"])
     if not folder.holds_run():
         raise ValueError(f"{folder.path} holds no run to continue; start one with tlrl train, and watch it")
-    saved = folder.load(warn=partial(click.echo, err=True))
-    options = {name: given[name] for name in ("task", "method", "on", "episodes", "seed", "seeds")}
-    config = starting.configure(saved[0].config, options, given["robot"], given["settings"])
-    starting.resume(saved, config, folder)
-    click.echo(unit(config, folder, arguments, after_power_cut))
+    names = "task", "method", "on", "episodes", "seed", "seeds", "record", "record_mb"
+    options, warn = {name: given[name] for name in names}, partial(click.echo, err=True)
+    policies, notices = starting.resume_run(folder, options, given["robot"], given["settings"], warn)
+    folder.check_free(policies[0].config)
+    text = unit(policies[0].config, folder, arguments, after_power_cut)
+    for notice in notices:
+        warn(notice)
+    click.echo(text)

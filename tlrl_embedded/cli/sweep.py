@@ -90,8 +90,8 @@ def sweep(
 
     if dask is not None and jobs:
         raise click.UsageError("A cluster's workers set its pace, so --dask cannot go with --jobs.")
-    grid, folder = combinations(given, robot, settings, varied), SweepFolder(out)
-    with folder.claimed(grid, overwrite):
+    folder = SweepFolder(out)
+    with folder.claimed(combinations(given, robot, settings, varied), overwrite) as grid:
         with ProgressBar("Sweeping") as bar:
             train_missing(grid, folder, jobs, dask, bar)
         standings = rank(grid, folder, measure)

@@ -12,6 +12,9 @@ from pickle import PickleBuffer
 ZipMembers = Mapping[str, Iterable[bytes | PickleBuffer]]
 """Each member's content, in pieces."""
 
+PRIVATE = 0o600
+"""The mode of files with camera frames, which may show people."""
+
 _DRAFT = ".tlrl-{}.tmp"
 
 
@@ -71,6 +74,15 @@ def _keep(file: Path, previous: Path) -> None:
         previous.hardlink_to(file)
     except OSError:
         file.replace(previous)
+
+
+def refuse_to_replace(files: Iterable[Path], writer: str) -> None:
+    """Raises if any exists. For names that `writer` needs, where the files are not its own."""
+    for file in files:
+        if file.exists():
+            raise ValueError(
+                f"{file} is in the way, and no {writer} wrote it; move it, or choose another --out"
+            )
 
 
 def remove_drafts(folder: Path) -> None:

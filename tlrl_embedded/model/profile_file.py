@@ -3,19 +3,29 @@
 import re
 import tomllib
 from pathlib import Path
+from typing import NamedTuple
 
 from tlrl_embedded.model.camera_profile import PI_CAMERA
 from tlrl_embedded.model.files import read_limited
 from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.settings import dotted
 
 MAX_MEBIBYTES = 1
 _ENDLESS_KEY = re.compile(rb"(?:\.[^.,=\n]+){100}")  # tomllib's time grows with the square of its parts.
 
 
+class ProfileFile(NamedTuple):
+    profile: Profile
+    named: frozenset[str]
+    """The dotted keys that the file itself gives."""
+
+
 def load_profile(path: Path | None) -> Profile:
+    return Profile() if path is None else read_profile(path).profile
+
+
+def read_profile(path: Path) -> ProfileFile:
     """Keys that are left out keep their defaults. The files that it names are relative to it."""
-    if path is None:
-        return Profile()
     data = read_limited(path, MAX_MEBIBYTES, "a robot profile")
     if _ENDLESS_KEY.search(data):
         raise ValueError(f"{path} has a key of over 100 parts, so it is no robot profile")
@@ -30,6 +40,5 @@ def load_profile(path: Path | None) -> Profile:
     files, source = profile.own_classes, profile.camera.source
     if isinstance(source, str) and not source.isdecimal() and source != PI_CAMERA:
         files["camera.source"] = source
-    return profile.updated(
-        {key: str(path.absolute().parent / name) for key, name in files.items()}, str(path)
-    )
+    located = {key: str(path.absolute().parent / name) for key, name in files.items()}
+    return ProfileFile(profile.updated(located, str(path)), frozenset(dotted(values)))

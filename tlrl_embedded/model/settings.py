@@ -39,6 +39,11 @@ class Settings(BaseModel):
             group[name] = value
         return self.parse(values, origin)
 
+    def replaced(self, key: str, value: Any) -> Self:
+        """A copy with one dotted key changed and nothing checked, as a step on the way to `updated`."""
+        name, _, inner = key.partition(".")
+        return self.model_copy(update={name: getattr(self, name).replaced(inner, value) if inner else value})
+
     @classmethod
     def places_of(cls, key: str) -> Iterator[str]:
         """The dotted paths at which the groups inside this one have such a key."""
@@ -59,3 +64,14 @@ class Settings(BaseModel):
             if isinstance(value, bool) and cls.model_fields[key].annotation not in (bool, bool | None):
                 raise ValueError(f"{key} cannot be true or false")
         return values
+
+
+def dotted(values: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Nested tables as one, with keys such as `camera.rate`. What is None is left out."""
+    flat: dict[str, Any] = {}
+    for key, value in values.items():
+        if isinstance(value, dict):
+            flat |= dotted(value, f"{prefix}{key}.")
+        elif value is not None:
+            flat[prefix + key] = value
+    return flat

@@ -1,6 +1,7 @@
 """All that decides a run. It is stored in each policy, and written out as config.toml."""
 
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import Field, model_validator
@@ -8,7 +9,7 @@ from pydantic import Field, model_validator
 from tlrl_embedded.model.choices import AGENT_METHODS, DEFAULT_METHOD, TEAM_METHODS, Method, Where
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.pursuit import PursuitSettings
-from tlrl_embedded.model.settings import Settings
+from tlrl_embedded.model.settings import Settings, dotted
 from tlrl_embedded.runs.environments.capture import CaptureSettings
 from tlrl_embedded.runs.environments.gym_settings import GymSettings
 from tlrl_embedded.runs.task_names import DEFAULT_EPISODES, kind_of
@@ -44,6 +45,13 @@ class Tuning(Settings):
         return self.model_dump(exclude={"time_limit"}, exclude_none=True)
 
 
+class RobotFile(Settings):
+    """The robot.toml that a run was given, and the safety limits that it held when it was last read."""
+
+    path: Path
+    limits: dict[str, float]
+
+
 class Config(Settings):
     task: str
     method: Method = DEFAULT_METHOD
@@ -58,6 +66,11 @@ class Config(Settings):
     pursuit: PursuitSettings | None = None
     gym: GymSettings | None = None
     """Of these groups a task has its own, and no other."""
+    robot_file: RobotFile | None = None
+    limits_set: tuple[str, ...] = ()
+    """The safety limits that the user gave, in a file or by `--set`."""
+    record: bool | None = None
+    record_mb: int | None = Field(default=None, ge=1)
 
     @model_validator(mode="before")
     @classmethod
@@ -106,7 +119,16 @@ class Config(Settings):
     def seed_range(self) -> range:
         return range(self.seed, self.seed + self.seeds)
 
-    def with_settings(self, settings: Mapping[str, Any]) -> Self:
+    @property
+    def records(self) -> bool:
+        return self.on == "hardware" if self.record is None else self.record
+
+    def by_key(self) -> dict[str, Any]:
+        """Each setting that has a value, by its key in `--set`, which stays when settings are regrouped."""
+        values = dotted(self.model_dump(mode="json", include={"tuning", *_GROUPS.values()}))
+        return {key.removeprefix("tuning.").removeprefix("robot."): value for key, value in values.items()}
+
+    def with_settings(self, settings: Mapping[str, Any], origin: str = "--set") -> Self:
         """Apply `--set`: a dotted key belongs to the task's group, and any other to the tuning."""
         group = _GROUPS[kind_of(self.task)]
         for key in settings.keys() - Tuning.model_fields.keys():
@@ -118,10 +140,10 @@ class Config(Settings):
         changes = {
             "tuning": self.tuning.updated({k: v for k, v in settings.items() if "." not in k}, "--set")
         }
-        dotted = {k: v for k, v in settings.items() if "." in k}
+        grouped = {k: v for k, v in settings.items() if "." in k}
         if self.robot is not None:
-            return self.updated({**changes, "robot": self.robot.updated(dotted, "--set")}, "--set")
-        for key in dotted:
+            return self.updated({**changes, "robot": self.robot.updated(grouped, origin)}, origin)
+        for key in grouped:
             if not key.startswith(f"{group}."):
                 raise ValueError(f"--set: {self.task} has no {key}; its keys begin with `{group}.`")
-        return self.updated(changes | dotted, "--set")
+        return self.updated(changes | grouped, origin)

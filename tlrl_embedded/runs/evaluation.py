@@ -11,8 +11,9 @@ from tlrl_embedded.runs.batches import play_in_batches
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.conditions import USUAL, Conditions
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.layering import configure, differences, inherited
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.starting import carried_over, check_fit, configure
+from tlrl_embedded.runs.starting import check_fit
 from tlrl_embedded.runs.streams import EVALUATION_STREAM
 from tlrl_embedded.runs.task_names import DEFAULT_EPISODES, kind_of
 
@@ -30,7 +31,7 @@ def configure_run(
 ) -> Config:
     if options.get("episodes") is None:
         options = {**options, "episodes": DEFAULT_EPISODES[kind_of(policy.config.task)].run}
-    config = configure(carried_over(policy), options, robot, settings)
+    config = configure(inherited(policy.config), options, robot, settings)
     if config.tuning.for_learner() != policy.config.tuning.for_learner():
         raise ValueError("`tlrl run` does not learn, so the learner's settings cannot be --set")
     return config
@@ -39,8 +40,10 @@ def configure_run(
 def evaluate(policy: Policy, config: Config, conditions: Conditions = USUAL) -> Summary:
     check_fit(policy, config)
     done, totals = 0, np.zeros(len(Result._fields))
-    with open_environment(config, policy.predictor, conditions) as environment:
+    with open_environment(config, policy.predictor_for(config), conditions) as environment:
         policy.check_task(environment)
+        for line in differences(policy.config, config):
+            conditions.reporter.notice(line)
         agent = policy.fixed_agent(environment)
         episodes = range(config.episodes)
         try:

@@ -22,7 +22,8 @@ def interrupt_postponed() -> Iterator[None]:
 
     def postpone(number: int, _: object) -> None:
         received.append(number)
-        restore()
+        if number != signal.SIGHUP:  # A closing terminal sends two, and nobody is insisting.
+            restore()
 
     try:
         for number in handlers:
@@ -39,9 +40,10 @@ def children_deaf_to_ctrl_c() -> Iterator[None]:
     """A terminal signals every process of a job. Those started in this block leave it to their parent."""
     from multiprocessing import resource_tracker
 
-    resource_tracker.ensure_running()  # Starting it later would unblock the signal.
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGHUP])
     try:
+        resource_tracker.ensure_running()  # Starting it later would unblock SIGINT.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         with interrupt_postponed():
             yield
     finally:

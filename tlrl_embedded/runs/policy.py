@@ -80,6 +80,13 @@ class Policy:
         """Those that it was fitted to, if it was fitted at all."""
         return None if self.learner is None else self.learner.axes
 
+    def predictor_for(self, config: Config) -> Predictor | None:
+        """Its own, unless the settings bring one that was fitted on the robot."""
+        if config.robot and self.config.robot and config.robot.predictor != self.config.robot.predictor:
+            weights = config.robot.predictor.weights
+            return Predictor(weights) if weights else self.predictor
+        return self.predictor
+
     def fixed_agent(self, environment: Environment) -> FixedAgent | Team:
         """How it acts when it is not learning."""
         if self.learner is not None:

@@ -1,9 +1,9 @@
 """The three ways to start training: from nothing, from a policy, or where a run left off."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,44 +11,53 @@ from tlrl_embedded.learning.episodes import Environment
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.team import Team
 from tlrl_embedded.learning.team_layers import table_sizes
-from tlrl_embedded.model.choices import REAL_MOTORS
-from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.profile_file import load_profile
+from tlrl_embedded.model.choices import DEFAULT_METHOD, REAL_MOTORS
 from tlrl_embedded.runs.catalogue import new_predictor, new_trainee, open_environment
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.explain.rule_policy import holds_rules
+from tlrl_embedded.runs.layering import configure, configure_resumed, differences, inherited
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.saving.folder import RunFolder
-from tlrl_embedded.runs.task_names import names_code, same_task
 
 
-def configure(
-    base: Config, options: Mapping[str, Any], robot: Path | None, settings: Mapping[str, Any]
-) -> Config:
-    """Lay the command line over `base`. An option that is None was not given.
-
-    `base` may come from a policy file, so code that it names counts only if the user names it too.
-    """
-    task = options.get("task")
-    if task is None and names_code(base.task):
-        raise ValueError(f"a policy runs no code unless you name it; if you trust it, add --task {base.task}")
-    if task is not None and not same_task(task, base.task):
-        raise ValueError(f"the policy has task {base.task!r}, which cannot become {task!r}")
-    config = base.updated({name: value for name, value in options.items() if value is not None}, "options")
-    if robot is not None:
-        config = config.updated({"robot": _as_measured(load_profile(robot))}, "--robot")
-    elif config.on in REAL_MOTORS and base.on != config.on:
-        raise ValueError(f"--on {config.on} needs --robot robot.toml, with your robot's port and limits")
-    elif config.on in REAL_MOTORS and config.robot and config.robot.own_classes:
-        names = " and ".join(config.robot.own_classes.values())
-        raise ValueError(f"a policy runs no code unless you name it; to use {names}, add --robot robot.toml")
-    if config.on in REAL_MOTORS and config.seeds > 1:
-        raise ValueError("one robot runs one seed at a time; leave out --seeds")
-    return config.with_settings(settings)
+class Start(NamedTuple):
+    policies: list[Policy]
+    """One for each seed, ready to train."""
+    notices: list[str]
+    """To tell the user before anything moves."""
 
 
-def carried_over(policy: Policy) -> Config:
-    """What a new run takes from the policy it uses. Never where it ran: real motors are always asked for."""
-    return Config.model_validate(policy.config.model_dump(exclude={"on", "episodes", "seed", "seeds"}))
+def start_run(
+    source: Path | None, options: Mapping[str, Any], robot: Path | None, settings: Mapping[str, Any]
+) -> Start:
+    """From the policy in `source`, or else from nothing. The other arguments are those of `configure`."""
+    if source is None:
+        method = options.get("method") or DEFAULT_METHOD
+        base = Config.parse({"task": options["task"], "method": method}, "TASK")
+        return Start(start_anew(configure(base, options, robot, settings)), [])
+    if holds_rules(source):
+        raise ValueError(f"{source} holds rules, which cannot learn; start --from a policy.npz")
+    policy = Policy.load(source)
+    config = configure(inherited(policy.config), options, robot, settings)
+    return Start(start_from(policy, config), differences(policy.config, config))
+
+
+def resume_run(
+    folder: RunFolder,
+    options: Mapping[str, Any],
+    robot: Path | None,
+    settings: Mapping[str, Any],
+    warn: Callable[[str], None],
+) -> Start:
+    """Where the run in `folder` left off."""
+    saved = folder.load(warn)
+    config = configure_resumed(saved[0].config, options, robot, settings)
+    notices = differences(saved[0].config, config)
+    if config.robot_file and not config.robot_file.path.is_file():
+        notices.append(
+            f"{config.robot_file.path} has gone, so the run keeps its limits; --robot names it anew"
+        )
+    return Start(resume(saved, config, folder), notices)
 
 
 def start_anew(config: Config) -> list[Policy]:
@@ -86,7 +95,15 @@ def resume(policies: list[Policy], config: Config, folder: RunFolder) -> list[Po
     done = max(len(policy.history) for policy in policies)
     if config.episodes < done:
         raise ValueError(f"{folder.path} already has {done} episodes; --episodes is the total to reach")
-    return [replace(policy, config=config, learner=_retuned(policy, config, None)) for policy in policies]
+    return [
+        replace(
+            policy,
+            config=config,
+            predictor=policy.predictor_for(config),
+            learner=_retuned(policy, config, None),
+        )
+        for policy in policies
+    ]
 
 
 def check_fit(policy: Policy, config: Config) -> None:
@@ -95,11 +112,6 @@ def check_fit(policy: Policy, config: Config) -> None:
     if config.on in REAL_MOTORS:
         with open_environment(config.model_copy(update={"on": "sim"}), policy.predictor) as environment:
             policy.check_task(environment)
-
-
-def _as_measured(profile: Profile) -> Profile:
-    """The built-in robot is exactly its profile. A user's never is."""
-    return profile if profile.twin.spread is not None else profile.updated({"twin.spread": 1}, "--robot")
 
 
 def _try_a_step(environment: Environment, config: Config) -> None:

@@ -23,13 +23,21 @@ from tlrl_embedded.runs.streams import TRAINING_STREAM
 REPORT_SECONDS, WORKER_SECONDS = 0.1, 1.0
 
 
-def train(policies: list[Policy], folder: RunFolder, conditions: Conditions, fresh: bool) -> None:
+def train(
+    policies: list[Policy],
+    folder: RunFolder,
+    conditions: Conditions,
+    fresh: bool,
+    notices: Sequence[str] = (),
+) -> None:
     """Bring each policy to its config's episodes. However it ends, what was learned is in the folder."""
     config, reporter = policies[0].config, conditions.reporter
     # Opening comes first, so that a missing port or camera costs no earlier run.
     with open_environment(config, policies[0].predictor, conditions) as environment:
         for policy in policies:
             policy.check_task(environment)
+        for notice in notices:
+            reporter.notice(notice)
         kind = RobotCheckpoints if _in_real_time(policies[0], environment) else Checkpoints
         with kind(folder, policies) as checkpoints:
             checkpoints.begin(environment.firmware, fresh)

@@ -7,7 +7,7 @@ from typing import Self
 import cv2
 from cv2.typing import MatLike
 
-from tlrl_embedded.model.files import write_atomically
+from tlrl_embedded.model.files import PRIVATE, write_atomically
 from tlrl_embedded.vision.sources import name_for_opencv
 
 CODECS = {".avi": "MJPG", ".mp4": "mp4v"}
@@ -43,16 +43,19 @@ class Album:
         else:
             path = self._path if self._suffix else self._path / f"{self._count:06}.png"
             path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(PRIVATE)
             write_atomically(path, cv2.imencode(path.suffix, picture)[1].tobytes())
         self._count += 1
 
     def _film(self, picture: MatLike) -> None:
         if self._video is None:
             self._path.parent.mkdir(parents=True, exist_ok=True)
+            self._path.touch(PRIVATE)
             self._size = picture.shape[1], picture.shape[0]
             codec = cv2.VideoWriter.fourcc(*CODECS[self._suffix])
             self._video = cv2.VideoWriter(name_for_opencv(self._path), codec, self._rate, self._size)
             if not self._video.isOpened():
-                raise OSError(f"cannot write the video {self._path}: check its folder's permissions")
+                self._path.unlink(missing_ok=True)
+                raise OSError(f"OpenCV cannot write the video {self._path}")
         # OpenCV drops a frame of another size without a word.
         self._video.write(cv2.resize(picture, self._size))

@@ -18,7 +18,7 @@ from tlrl_embedded.runs.explain.pursuit_rules import walking_by
 from tlrl_embedded.runs.policy import Policy
 
 # The command line alone says where and for how long rules run.
-_NOT_STORED = {"task", "method", "on", "episodes", "seed", "seeds"}
+_NOT_STORED = {"task", "method", "on", "episodes", "seed", "seeds", "robot_file", "record", "record_mb"}
 
 
 @dataclass(kw_only=True)

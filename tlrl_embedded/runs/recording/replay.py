@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,11 +13,11 @@ from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Sighting
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.environments.robot import RobotEnvironment
+from tlrl_embedded.runs.layering import configure
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.recording.deciders import Decider, decider_for
 from tlrl_embedded.runs.recording.messages import DecisionMessage, ImageMessage, TickMessage
 from tlrl_embedded.runs.recording.reader import Recording
-from tlrl_embedded.runs.starting import configure
 from tlrl_embedded.tasks.task import Task
 from tlrl_embedded.vision.detector import Box, Detector
 
@@ -72,11 +73,12 @@ class Moment(NamedTuple):
 def open_replay(
     recording: Recording,
     policy: Policy | None = None,
-    profile: Profile | None = None,
+    robot: Path | None = None,
     task: str | None = None,
 ) -> Iterator["Replay"]:
-    """By default with the recording's own policy, and with its own profile for vision."""
+    """By default with the recording's own policy, and for vision its own profile, under any `robot`."""
     config = configure(recording.config.model_copy(update={"on": "sim"}), {"task": task}, None, {})
+    profile = configure(config, {"task": task}, robot, {}).robot if robot else None
     predictor = (policy and policy.predictor) or recording.predictor
     own = policy is None
     policy = policy or recording.policy()

@@ -9,6 +9,7 @@ from typing import BinaryIO, NamedTuple
 
 from mcap.writer import Writer
 
+from tlrl_embedded.model.files import PRIVATE
 from tlrl_embedded.runs.recording.messages import FORMAT, MESSAGES, VERSION, About, Message, schema_of
 
 CHUNK_BYTES = 2**20
@@ -78,6 +79,6 @@ def _create_next(folder: Path) -> tuple[Path, BinaryIO]:
     while True:
         path = next(paths)
         try:
-            return path, path.open("xb")
+            return path, open(path, "xb", opener=lambda name, flags: os.open(name, flags, PRIVATE))
         except FileExistsError:
             continue

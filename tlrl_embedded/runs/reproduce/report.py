@@ -1,6 +1,8 @@
 """Runs an experiment, and writes its figures and table to a folder."""
 
+import tomllib
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -8,21 +10,34 @@ import tomlkit
 
 from tlrl_embedded import __version__
 from tlrl_embedded.learning.team import Team
-from tlrl_embedded.model.files import write_atomically
+from tlrl_embedded.model.choices import METHODS
+from tlrl_embedded.model.files import read_limited, refuse_to_replace, write_atomically
 from tlrl_embedded.runs.config import Config
+from tlrl_embedded.runs.layering import configure
 from tlrl_embedded.runs.reporter import Reporter
 from tlrl_embedded.runs.reproduce.experiments import EXPERIMENTS
 from tlrl_embedded.runs.reproduce.seeds import Trained, train_seeds
-from tlrl_embedded.runs.starting import configure, start_anew
+from tlrl_embedded.runs.starting import start_anew
 
 MAX_TOTAL_EPISODES = 60_000_000  # 16 bytes each
 
-# No name is one of a training run's, so that neither can overwrite the other.
-_PRODUCTS = ("curves.png", "attention-*.png", "capture-*.gif", "table.csv", "experiment.toml")
+_RECORD = "experiment.toml"
 
 
 def products(folder: Path) -> list[Path]:
-    return [file for pattern in _PRODUCTS for file in sorted(folder.glob(pattern))]
+    """The files that the reproduction in `folder` wrote, going by its record."""
+    with suppress(OSError, ValueError, RecursionError):
+        match tomllib.loads(read_limited(folder / _RECORD, 4, "an experiment's record").decode()):
+            case {"versions": {"package": str()}, **configs} if configs and configs.keys() <= set(METHODS):
+                pursuit = all(isinstance(each, dict) and "pursuit" in each for each in configs.values())
+                return [file for file in _files_of(folder, list(configs), pursuit) if file.exists()]
+    return []
+
+
+def _files_of(folder: Path, methods: Sequence[str], pursuit: bool) -> list[Path]:
+    """No name is one of a training run's. The record accounts for the others, so it is deleted last."""
+    pictures = [f"capture-{method}.gif" if pursuit else f"attention-{method}.png" for method in methods]
+    return [folder / name for name in ("curves.png", *pictures, "table.csv", _RECORD)]
 
 
 def prepare(
@@ -57,6 +72,8 @@ def reproduce(configs: Sequence[Config], folder: Path, reporter: Reporter) -> st
     """Returns the tables as text. An earlier reproduction stays until this one has all its results."""
     folder.mkdir(parents=True, exist_ok=True)
     config, experiment = configs[0], EXPERIMENTS[configs[0].task]
+    needed = _files_of(folder, [each.method for each in configs], config.pursuit is not None)
+    refuse_to_replace(sorted(set(needed) - set(products(folder))), "reproduction")
     trained: dict[str, list[Trained]] = {each.method: [] for each in configs}
     total = len(configs) * config.seeds * config.episodes
     reporter.progress(0, total, None)
@@ -70,7 +87,7 @@ def reproduce(configs: Sequence[Config], folder: Path, reporter: Reporter) -> st
         file.unlink()
     record = {str(each.method): each.model_dump(mode="json", exclude_none=True) for each in configs}
     text = tomlkit.dumps({**record, "versions": {"package": __version__}})
-    write_atomically(folder / "experiment.toml", text.encode())
+    write_atomically(folder / _RECORD, text.encode())
     write_atomically(folder / "table.csv", "".join(",".join(row) + "\n" for row in findings.table).encode())
     for name, draw in findings.pictures.items():
         draw(folder / name)

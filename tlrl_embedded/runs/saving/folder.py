@@ -3,8 +3,10 @@
 import fcntl
 import json
 import os
+import tomllib
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain, count
 from pathlib import Path
 from typing import Any, Self
@@ -13,8 +15,14 @@ import tomlkit
 
 from tlrl_embedded import __version__
 from tlrl_embedded.learning.archive import Archive, write_archive
-from tlrl_embedded.model.files import remove_drafts, sync_folder, write_atomically
-from tlrl_embedded.runs.config import Config
+from tlrl_embedded.model.files import (
+    read_limited,
+    refuse_to_replace,
+    remove_drafts,
+    sync_folder,
+    write_atomically,
+)
+from tlrl_embedded.runs.config import MAX_SEEDS, Config
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.saving.episode_table import episode_table
 from tlrl_embedded.runs.unattended.boot_permit import BootPermit
@@ -23,10 +31,7 @@ Snapshot = Mapping[int, Archive]
 """Each seed's policy at one moment, the first seed's first."""
 
 _PREVIOUS, _DAMAGED = ".previous", ".damaged"
-_PRODUCTS = (
-    *(policy + suffix for policy in ("policy.npz", "policy-seed*.npz") for suffix in ("", _PREVIOUS)),
-    *("episodes.csv", "config.toml", "curve.png", "summary.json"),
-)
+_TABLE_HEADING = b"seed,episode,steps,reward,success,seconds"
 
 
 class RunFolder:
@@ -40,6 +45,8 @@ class RunFolder:
         self.policy = path / "policy.npz"
         self.previous = _beside(self.policy, _PREVIOUS)
         self.curve = path / "curve.png"
+        self._config, self._table = path / "config.toml", path / "episodes.csv"
+        self._summary = path / "summary.json"
         self.boot_permit = BootPermit(path)
         # While this exists, the other files are the remains of one run or the beginnings of another.
         self._starting = path / ".starting"
@@ -64,7 +71,12 @@ class RunFolder:
             self._lock = None
 
     def holds_run(self) -> bool:
-        return bool(self._products()) and not self._starting.exists()
+        return not self._starting.exists() and self._stored_seeds() is not None
+
+    def check_free(self, config: Config) -> None:
+        """Refuses a run that would write over a file that no run wrote."""
+        ours = self._products()
+        refuse_to_replace((file for file in self._files_of(config.seed_range) if file not in ours), "run")
 
     def prepare(self) -> None:
         """Makes the folder, and clears away what a kill left half written."""
@@ -86,7 +98,7 @@ class RunFolder:
             file.replace(_beside(file, _DAMAGED))
         versions = {"package": __version__} | ({"firmware": firmware} if firmware else {})
         text = tomlkit.dumps({**config.model_dump(mode="json", exclude_none=True), "versions": versions})
-        write_atomically(self.path / "config.toml", text.encode())
+        write_atomically(self._config, text.encode())
         self.save(snapshot)
         if fresh:
             self._starting.unlink()
@@ -103,15 +115,15 @@ class RunFolder:
             list(saving)
         # Last, so that it lists no episode that a policy lacks.
         if table is not None:
-            write_atomically(self.path / "episodes.csv", table)
+            write_atomically(self._table, table)
             self._tabled = episodes
 
     def save_health(self, health: Mapping[str, Any]) -> None:
-        write_atomically(self.path / "summary.json", f"{json.dumps(health, indent=2)}\n".encode())
+        write_atomically(self._summary, f"{json.dumps(health, indent=2)}\n".encode())
 
     def load(self, warn: Callable[[str], None]) -> list[Policy]:
         """Changes no file. `warn` is told of each policy that had to come from the checkpoint before."""
-        if not (self.holds_run() and (self.policy.exists() or self.previous.exists())):
+        if self._starting.exists() or not (self.policy.exists() or self.previous.exists()):
             raise ValueError(f"{self.path} holds no run to resume; leave out --resume to start one")
         first = self._newest(self.policy, warn)
         return [first, *(self._newest(self._further(seed), warn) for seed in first.config.seed_range[1:])]
@@ -140,11 +152,59 @@ class RunFolder:
             raise ValueError(f"another run is using {self.path}; stop it, or choose another --out") from None
         self._lock = lock
 
+    def _files_of(self, seeds: range) -> list[Path]:
+        """The names that a run needs. The config accounts for the others, so it is deleted last."""
+        policies = [*map(self._further, seeds[1:]), self.policy]
+        previous = [_beside(policy, _PREVIOUS) for policy in policies]
+        return [*previous, *policies, self.curve, self._summary, self._table, self._config]
+
     def _products(self) -> list[Path]:
-        return [file for pattern in _PRODUCTS for file in self.path.glob(pattern)]
+        """The files that the run in this folder wrote. A name alone does not make a file one of them."""
+        seeds = self._stored_seeds()
+        if seeds is None and not self._starting.exists():
+            return []
+        tabled = _begins_with(self._table, _TABLE_HEADING)
+        recognised = {
+            self._table: tabled,
+            self._config: tabled or _seeds_in(self._config) is not None,
+            self._summary: _is_summary(self._summary),
+        }
+        return [
+            file for file in self._files_of(seeds or range(1)) if file.exists() and recognised.get(file, True)
+        ]
+
+    def _stored_seeds(self) -> range | None:
+        """None if the folder has neither a run's config nor a run's policy."""
+        if seeds := _seeds_in(self._config):
+            return seeds
+        for path in self.policy, self.previous:
+            with suppress(OSError, ValueError):
+                return Policy.load(path).config.seed_range
+        return None
 
     def _further(self, seed: int) -> Path:
         return self.path / f"policy-seed{seed}.npz"
+
+
+def _seeds_in(config: Path) -> range | None:
+    with suppress(OSError, ValueError, RecursionError):
+        match tomllib.loads(read_limited(config, 4, "a run's config").decode("utf-8-sig")):
+            case {"task": str(), "seed": int(seed), "seeds": int(seeds), "versions": {"package": str()}}:
+                return range(seed, seed + min(seeds, MAX_SEEDS))
+    return None
+
+
+def _begins_with(path: Path, start: bytes) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        return file.read(len(start)) == start
+    return False
+
+
+def _is_summary(path: Path) -> bool:
+    with suppress(OSError, ValueError, RecursionError):
+        summary = json.loads(read_limited(path, 4, "a run's summary"))
+        return isinstance(summary, dict) and "faults" in summary
+    return False
 
 
 def _beside(path: Path, suffix: str) -> Path:

@@ -1,53 +1,82 @@
 """A sweep's folder: what it is a sweep of, and a file for each finished run."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from tlrl_embedded import __version__
 from tlrl_embedded.learning.archive import Archive, read_archive, write_archive
 from tlrl_embedded.learning.episodes import Result
-from tlrl_embedded.model.files import remove_drafts, write_atomically
+from tlrl_embedded.model.files import refuse_to_replace, remove_drafts, write_atomically
+from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.saving.folder import RunFolder
 from tlrl_embedded.runs.sweep.grid import Combination
-from tlrl_embedded.runs.sweep.identity import facts_of
+from tlrl_embedded.runs.sweep.identity import facts_of, hash_of
 from tlrl_embedded.runs.sweep.run import History, Run
 
 VERSION = 1
 MAX_RECORD_BYTES = 2**20
 _WAYS_OUT = "add --overwrite, or choose another --out"
+_RESULT = re.compile(r"[0-9a-f]{16}-seed\d+\.npz")
+_FIRST_PACKAGE_KEY = "tlrl-embedded"  # Release 0.1 lists its own version among the fixed settings.
+
+
+class _Record(NamedTuple):
+    """sweep.json, which is written once, when the sweep begins."""
+
+    package: str
+    varied: list[str]
+    fixed: dict[str, Any]
 
 
 class SweepFolder:
-    """A run's file is named after all that decides it, so no other run's result can pass for it."""
+    """A result is named after the fixed settings as sweep.json has them, and its own values and seed.
+
+    So no other run's result can pass for it, and a release with more settings finds it under the same name.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self.ranking, self.runs = path / "ranking.csv", path / "runs.csv"
         self.plot, self.curves = path / "ranking.png", path / "best.png"
         self._record, self._results = path / "sweep.json", path / "results"
+        self.begun_by = __version__
+        """The version of the package that began the sweep."""
 
     @contextmanager
-    def claimed(self, grid: Sequence[Combination], overwrite: bool) -> Iterator[None]:
-        """For this sweep alone, which may differ from the last in its values and seeds only."""
+    def claimed(self, grid: Sequence[Combination], overwrite: bool) -> Iterator[list[Combination]]:
+        """For this sweep alone, which may differ from the last in its values and seeds only.
+
+        Yields the grid with the names of its results.
+        """
         self.path.mkdir(parents=True, exist_ok=True)
         with RunFolder(self.path) as locked:
             if locked.holds_run():
                 raise ValueError(f"{self.path} holds a run of tlrl train; choose another --out")
-            record = _record_of(grid[0])
-            if overwrite:
-                for file in self._products():
-                    file.unlink()
-            elif self._record.exists():
-                self._check_same(record)
-            elif products := self._products():
-                raise ValueError(f"{products[0]} is in the way; {_WAYS_OUT}")
+            record, stored = _record_of(grid[0]), self._stored()
+            results = [file for file in self._results.glob("*") if _RESULT.fullmatch(file.name)]
+            files = [self.ranking, self.runs, self.plot, self.curves, *results, self._record]
+            if not (stored or results):
+                refuse_to_replace(files, "sweep")
+            elif overwrite:
+                for file in files:
+                    file.unlink(missing_ok=True)
+            elif stored:
+                self._check_same(stored, record, grid[0].config)
+                record = stored
+            else:
+                raise ValueError(f"{self._record} is missing, damaged, or from a later release; {_WAYS_OUT}")
             self._results.mkdir(exist_ok=True)
             remove_drafts(self.path)
             remove_drafts(self._results)
-            write_atomically(self._record, f"{json.dumps(record, indent=2)}\n".encode())
-            yield
+            if record is not stored:
+                text = json.dumps({"version": VERSION, **record._asdict()}, indent=2)
+                write_atomically(self._record, f"{text}\n".encode())
+            self.begun_by = record.package
+            yield [each._replace(name=hash_of(record.fixed | _facts(each, varied=True))) for each in grid]
 
     def save(self, name: str, history: History) -> None:
         write_archive(self._file(name), Archive({"run": name}, {"history": history}))
@@ -72,30 +101,32 @@ class SweepFolder:
     def _file(self, name: str) -> Path:
         return self._results / f"{name}.npz"
 
-    def _products(self) -> list[Path]:
-        files = [self.ranking, self.runs, self.plot, self.curves, self._record]
-        return [*self._results.glob(f"{'[0-9a-f]' * 16}-seed*.npz"), *filter(Path.exists, files)]
-
-    def _check_same(self, record: dict[str, Any]) -> None:
-        match self._stored():
-            case {"version": version, "varied": list(varied), "fixed": dict(fixed)} if version == VERSION:
-                theirs, ours = {"--vary": varied, **fixed}, {"--vary": record["varied"], **record["fixed"]}
-            case _:
-                raise ValueError(f"{self._record} is damaged, or from another release; {_WAYS_OUT}")
+    def _check_same(self, stored: _Record, record: _Record, config: Config) -> None:
+        theirs, ours = ({"--vary": each.varied, **each.fixed} for each in (stored, record))
+        theirs.pop(_FIRST_PACKAGE_KEY, None)
+        # A setting that has been added since the sweep began is no change while it has its default.
+        defaults = Config(task=config.task, method=config.method).by_key()
         for key in theirs | ours:
-            if theirs.get(key) != ours.get(key):
+            if theirs.get(key, defaults.get(key)) != ours.get(key):
                 old, new = (facts.get(key, "not given") for facts in (theirs, ours))
                 raise ValueError(
                     f"{self.path} holds another sweep: its {key} is {old}, not {new}; {_WAYS_OUT}"
                 )
 
-    def _stored(self) -> Any:
-        with self._record.open("rb") as file, suppress(ValueError, RecursionError):
-            return json.loads(file.read(MAX_RECORD_BYTES))
+    def _stored(self) -> _Record | None:
+        with suppress(FileNotFoundError, ValueError, RecursionError), self._record.open("rb") as file:
+            match record := json.loads(file.read(MAX_RECORD_BYTES)):
+                case {"version": version, "varied": list(varied), "fixed": dict(fixed)} if version == VERSION:
+                    return _Record(record.get("package", fixed.get(_FIRST_PACKAGE_KEY)), varied, fixed)
+        return None
 
 
-def _record_of(combination: Combination) -> dict[str, Any]:
-    inside_varied = tuple(f"{key}." for key in combination.values)
+def _record_of(combination: Combination) -> _Record:
+    return _Record(__version__, sorted(combination.values), _facts(combination, varied=False))
+
+
+def _facts(combination: Combination, varied: bool) -> dict[str, Any]:
+    """Those that vary, or the others."""
+    inside = tuple(f"{key}." for key in combination.values)
     facts = facts_of(combination.config)
-    fixed = {key: value for key, value in facts.items() if not f"{key}.".startswith(inside_varied)}
-    return {"version": VERSION, "varied": sorted(combination.values), "fixed": fixed}
+    return {key: value for key, value in facts.items() if f"{key}.".startswith(inside) == varied}

@@ -14,7 +14,8 @@ from tlrl_embedded.model.choices import DEFAULT_METHOD, REAL_MOTORS
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.runs.catalogue import open_environment
 from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.starting import configure, start_anew
+from tlrl_embedded.runs.layering import configure
+from tlrl_embedded.runs.starting import start_anew
 from tlrl_embedded.runs.sweep.identity import digest_of
 
 MAX_COMBINATIONS = 1000
@@ -28,6 +29,8 @@ class Combination(NamedTuple):
     config: Config
     digest: str
     releases_gil: bool
+    name: str = ""
+    """Of its results, given by the folder that holds them."""
 
 
 def combinations(

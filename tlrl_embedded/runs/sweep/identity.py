@@ -3,7 +3,7 @@
 import hashlib
 import json
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -34,8 +34,7 @@ def with_files(config: Config, files: Mapping[str, Path]) -> Config:
 
 def facts_of(config: Config) -> dict[str, Any]:
     """All but the seed, by the keys of `--set`. A file counts by its content. The task has been opened."""
-    values = config.model_dump(mode="json", exclude={"seed", "seeds"})
-    facts = {key.removeprefix("tuning.").removeprefix("robot."): value for key, value in _flat(values)}
+    facts = config.model_dump(include={"task", "method", "on", "episodes"}) | config.by_key()
     files = files_of(config)
     module = sys.modules.get(config.task.removeprefix(GYM).rpartition(":")[0]) if config.gym else None
     if module and module.__file__:
@@ -45,16 +44,14 @@ def facts_of(config: Config) -> dict[str, Any]:
             facts[key] = f"the file with SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
     if TASK in files:
         facts[TASK] = f"{config.task.rpartition(':')[2]} from {facts[TASK]}"
-    return {"tlrl-embedded": __version__, **facts}
+    return facts
 
 
 def digest_of(config: Config) -> str:
-    return hashlib.sha256(json.dumps(facts_of(config), sort_keys=True).encode()).hexdigest()[:16]
+    """Equal on two machines only if they would train alike."""
+    return hash_of({"package": __version__, **facts_of(config)})
 
 
-def _flat(values: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
-    for key, value in values.items():
-        if isinstance(value, dict):
-            yield from _flat(value, f"{prefix}{key}.")
-        elif value is not None:
-            yield prefix + key, value
+def hash_of(facts: Mapping[str, Any]) -> str:
+    """Stored results are named by it, so it must never change."""
+    return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]

@@ -25,7 +25,7 @@ class Run(NamedTuple):
 
     @property
     def name(self) -> str:
-        return f"{self.combination.digest}-seed{self.seed}"
+        return f"{self.combination.name}-seed{self.seed}"
 
     def train(self) -> tuple[str, History]:
         """Its name, and just what `tlrl train` would record."""

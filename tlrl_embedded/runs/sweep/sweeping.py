@@ -7,6 +7,7 @@ from importlib.util import find_spec
 
 from joblib import delayed
 
+from tlrl_embedded import __version__
 from tlrl_embedded.runs.interrupts import interrupt_postponed
 from tlrl_embedded.runs.reporter import Reporter
 from tlrl_embedded.runs.sweep.folder import SweepFolder
@@ -26,6 +27,11 @@ def train_missing(
         reporter.notice(f"{kept:,} of {len(runs):,} runs are already in {folder.path}")
     if not missing:
         return
+    if kept and folder.begun_by != __version__:
+        reporter.notice(
+            f"Release {folder.begun_by} began this sweep, and {__version__} trains the rest; "
+            "--overwrite trains them all alike"
+        )
     reporter.progress(kept * config.episodes, len(runs) * config.episodes, None)
     with closing(_on_cores(missing, jobs) if dask is None else _on_cluster(missing, dask)) as results:
         for done, (name, history) in enumerate(results, kept + 1):
