@@ -1,14 +1,16 @@
-"""A model of the ROSArduinoBridge firmware, quirks included."""
+"""A model of the ROSArduinoBridge firmware, quirks included. It was compared with the firmware in simavr."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
+
+from firmware_bridge.ros_arduino.regulator import FULL_PWM, Regulator
 
 FRAME_US = 33_000
 AUTO_STOP_US = 2_000_000
-FULL_PWM = 255
 BATTERY_PIN = 7
+# Where the Servo library holds a servo until the firmware first moves it.
+FIRST_PULSE_US, FIRST_DEGREES = 1500, 93
 LEADING_NUMBER = re.compile(rb"\s*([-+]?\d+)")
 
 
@@ -23,36 +25,28 @@ def _argument(text: bytes) -> int:
     return _signed(int(found[1]), 16) if found else 0
 
 
-@dataclass
-class _Wheel:
-    count: int
-    """At the last frame."""
-    target: int = 0
-    travel: int = 0
-    pwm: int = 0
-
-    def regulate(self, count: int) -> None:
-        """The stock gains. Rounding toward zero leaves errors of up to 2 ticks a frame uncorrected."""
-        travel = count - self.count
-        change = int((20 * (self.target - travel) - 12 * (travel - self.travel)) / 50)
-        self.count, self.travel = count, travel
-        self.pwm = max(-FULL_PWM, min(self.pwm + change, FULL_PWM))
-
-
 class RosArduino:
     """An EmulatedBoard. The battery's divider is on A7.
 
     `servos` picks the build: "none", "listed" (USE_SERVOS) or "attached" (USE_SERVOS2, where `j` comes
-    first). It models one servo, and only the commands that the driver sends.
+    first). It models one servo, and only the commands that the driver sends. Without `base` (USE_BASE) it has
+    no motors or encoders. Without `forward_pwm` it is an Uno whose servos have taken the timer of the stock
+    L298 pins, so a wheel that is driven forward has no power or full power.
     """
 
-    def __init__(self, servos: Literal["none", "listed", "attached"] = "none") -> None:
-        self._servos = servos
+    def __init__(
+        self,
+        servos: Literal["none", "listed", "attached"] = "none",
+        base: bool = True,
+        forward_pwm: bool = True,
+    ) -> None:
+        self._servos, self._base, self._forward_pwm = servos, base, forward_pwm
         self._plugged = True
         self._ticks = (0, 0)
         self._analog: dict[int, int] = {}
         self._microseconds = 0
         self._output = b""
+        self._wheels: list[Regulator] = []
         self.reboot()
 
     def reboot(self) -> None:
@@ -62,6 +56,7 @@ class RosArduino:
         self._unfinished = b""
         self._attached = self._servos == "listed"
         self._degrees = self._target_degrees = 90
+        self._swept = False
         self._halt()
 
     def write(self, data: bytes) -> None:
@@ -91,25 +86,32 @@ class RosArduino:
 
     def advance(self, microseconds: int) -> None:
         steps = (self._microseconds + microseconds) // 1000 - self._microseconds // 1000
-        self._degrees += max(-steps, min(self._target_degrees - self._degrees, steps))
+        sweep = max(-steps, min(self._target_degrees - self._degrees, steps))
+        self._degrees += sweep
+        self._swept |= sweep != 0
         self._microseconds += microseconds
-        if self._microseconds - self._commanded_at > AUTO_STOP_US:
-            self._halt()
         while self._microseconds > self._frame_at:
+            self._check_auto_stop(self._frame_at)
             self._frame_at += FRAME_US
-            for wheel, count in zip(self._wheels, self._counts(), strict=True):
-                if self._moving:
-                    wheel.regulate(count)
-                else:
-                    wheel.count = count
+            if self._moving:
+                for wheel, count in zip(self._wheels, self._counts(), strict=True):
+                    wheel.run_frame(count)
+                self._pwm = [wheel.pwm for wheel in self._wheels]
+            elif any(wheel.speed for wheel in self._wheels):
+                # So after the auto-stop, wheels that were not counting resume at the power that they had.
+                self._halt()
+        self._check_auto_stop(self._microseconds)
 
     @property
     def duty(self) -> tuple[float, float]:
-        return self._wheels[0].pwm / FULL_PWM, self._wheels[1].pwm / FULL_PWM
+        left, right = (0 if 0 < pwm < FULL_PWM and not self._forward_pwm else pwm for pwm in self._pwm)
+        return left / FULL_PWM, right / FULL_PWM
 
     @property
     def servo_us(self) -> int:
-        return 544 + max(0, min(self._degrees, 180)) * 1856 // 180 if self._attached else 0
+        if not self._attached:
+            return 0
+        return 544 + max(0, min(self._degrees, 180)) * 1856 // 180 if self._swept else FIRST_PULSE_US
 
     def _obey(self, letter: bytes, first: int, second: int) -> str:
         match letter:
@@ -117,9 +119,9 @@ class RosArduino:
                 return str(self._analog.get(first, 0))
             case b"b":
                 return " 57600" if self._servos == "attached" else "57600"
-            case b"e":
+            case b"e" if self._base:
                 return " ".join(str(_signed(count, 32)) for count in self._counts())
-            case b"m":
+            case b"m" if self._base:
                 self._commanded_at = self._microseconds
                 self._moving = bool(first or second)
                 if not self._moving:
@@ -131,7 +133,9 @@ class RosArduino:
                 if self._attached:
                     self._target_degrees = second
             case b"t" if self._servos != "none":
-                return str(self._degrees if self._attached else 0)
+                if self._servos == "listed" and not self._swept:
+                    return str(FIRST_DEGREES)
+                return str(self._degrees)
             case _:
                 return "Invalid Command"
         return "OK"
@@ -139,9 +143,13 @@ class RosArduino:
     def _counts(self) -> list[int]:
         return [ticks - zero for ticks, zero in zip(self._ticks, self._zero, strict=True)]
 
+    def _check_auto_stop(self, microseconds: int) -> None:
+        if microseconds - self._commanded_at > AUTO_STOP_US:
+            self._moving, self._pwm = False, [0, 0]
+
     def _halt(self) -> None:
-        self._moving = False
-        self._wheels = [_Wheel(count) for count in self._counts()]
+        self._moving, self._pwm = False, [0, 0]
+        self._wheels = [Regulator(count) for count in self._counts()]
 
     def _check_cable(self) -> None:
         if not self._plugged:

@@ -31,6 +31,8 @@ class RosBoard:
     """The newest that `poll` has seen."""
     sampled_at: float
     """When that was asked for, on the scale of `now`."""
+    targets = 0, 0
+    """The ticks a frame that the wheels were last given."""
 
     def __init__(
         self,
@@ -73,20 +75,27 @@ class RosBoard:
         self._exchange()
         return self.sample
 
-    def drive(self, left: int, right: int, servo_degrees: int) -> None:
-        """Set the wheels' ticks a frame and the servo. Call it again, or `stop`, within the timeout."""
+    def drive(self, left: int, right: int, servo_degrees: int, stop_first: bool = False) -> None:
+        """Set the wheels' ticks a frame and the servo. Call it again, or `stop`, within the timeout.
+
+        `stop_first` cuts the power that the regulator has built up, and starts it afresh.
+        """
         self._exchange()
         self._driven_at = self._now()
+        if stop_first and (left or right):
+            self._send(wire.STOP)
+            self.targets = 0, 0
         # A board that has missed an answer may have rebooted, and must then not be started again.
         if self._attempt > 1 and (left or right):
             return
         self._send(wire.command("m", left, right))
+        self.targets = left, right
         if self._pins.servo is not None:
             self._send(wire.command("s", self._pins.servo, servo_degrees))
 
     def stop(self) -> None:
         """Cut the motors. Never raises."""
-        self._driven_at = None
+        self._driven_at, self.targets = None, (0, 0)
         with suppress(OSError):
             self._transport.write(wire.STOP)
 
@@ -101,9 +110,11 @@ class RosBoard:
         if servo is not None:
             # Builds that list their servos refuse `j`, and do not need it. Only `t` tells if there are any.
             greeting += 2 * wire.command("j", servo, 0) + 2 * wire.command("t", servo)
-        heard = [b""] * 4
+        # Each question is asked twice, so that noise does not pass for a refusal.
+        greeting += 2 * wire.ASK_ENCODERS + 2 * wire.ASK_BAUD
+        heard, refused = [b""] * 6, 2 * [wire.INVALID]
         for gap in GREETING_GAPS:
-            self._send(greeting + 2 * wire.ASK_BAUD)
+            self._send(greeting)
             deadline = self._now() + gap
             while self._now() < deadline:
                 self._wait_until(self._now() + POLL_SECONDS)
@@ -111,7 +122,8 @@ class RosBoard:
                     heard = [*heard[1:], line]
                     match wire.numbers(line):
                         case (baud,) if baud > ADC_FULL_SCALE and line == heard[-2]:
-                            _check_build(baud, servo is not None and heard[:2] == 2 * [wire.INVALID])
+                            lacks_servo = servo is not None and heard[:2] == refused
+                            _check_build(baud, heard[2:4] == refused, lacks_servo)
                             return baud
         raise self._failed(
             f"the board did not answer within {sum(GREETING_GAPS):g} s: check the port, the baud rate "
@@ -181,8 +193,16 @@ class RosBoard:
         return BoardError(cause, recoverable=True)
 
 
-def _check_build(baud: int, lacks_servo: bool) -> None:
+def _check_build(baud: int, lacks_base: bool, lacks_servo: bool) -> None:
     if baud < wire.BAUD:
         raise ValueError(f"the firmware runs at {baud} baud, too slowly: build it for {wire.BAUD} or more")
+    if lacks_base:
+        raise ValueError(
+            "the firmware was built without motors and encoders: define USE_BASE in ROSArduinoBridge.ino, "
+            "choose its motor driver and encoders there, and upload it again"
+        )
     if lacks_servo:
-        raise ValueError("the firmware was built without servos: name no servo, or build it with USE_SERVOS")
+        raise ValueError(
+            "the firmware was built without servos: leave out ros.servo, and set neck.range_deg = 0. "
+            f"Or see docs/ros-arduino-bridge.md before you define USE_SERVOS: {wire.SERVOS_TAKE_PWM}"
+        )

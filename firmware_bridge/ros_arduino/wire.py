@@ -8,6 +8,7 @@ INVALID = b"Invalid Command"
 SERVO_MIN_US, SERVO_MAX_US = 544, 2400
 """The pulses that Arduino's Servo library gives for 0 and 180 degrees."""
 SERVO_US_PER_DEGREE = (SERVO_MAX_US - SERVO_MIN_US) / 180
+SERVOS_TAKE_PWM = "on an Uno or Nano, servos take the PWM from D9 and D10, which drive the wheels forward"
 
 ASK_BAUD = b"b\r"
 ASK_ENCODERS = b"e\r"

@@ -12,6 +12,7 @@ from firmware_bridge.emulators.ros_arduino import RosArduino
 from firmware_bridge.emulators.server import Server
 from tlrl_embedded.control.clock import RealClock
 from tlrl_embedded.control.loop import ControlLoop
+from tlrl_embedded.control.reflex import Reflex
 from tlrl_embedded.control.ros_robot import RosRobot
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.values import Command
@@ -19,7 +20,12 @@ from tlrl_embedded.runs.backends.wiring import Wiring
 from tlrl_embedded.sim.eye import GeometricEye
 from tlrl_embedded.tasks.guidance import Guidance
 
-FIXED_NECK = {"neck__range_deg": 0, "ros__ir_pins": [0, 1, 2, 3], "ros__battery_pin": 7}
+FIXED_NECK = {
+    "board__protocol": "ros_arduino_bridge",
+    "neck__range_deg": 0,
+    "ros__ir_pins": [0, 1, 2, 3],
+    "ros__battery_pin": 7,
+}
 AHEAD = Command(0.1, 0.1, 0)
 
 
@@ -41,9 +47,13 @@ class Cable:
 
     def write(self, data):
         self.board.write(self.damaged(data))
+        self.collect()
+
+    def collect(self):
         self.replies.append((self.clock.now() + self.delay, self.board.read()))
 
     def read(self):
+        self.collect()
         data = b""
         while self.replies and self.replies[0][0] <= self.clock.now():
             data += self.replies.popleft()[1]
@@ -121,6 +131,56 @@ def test_the_reflex_stops_it_short_of_a_wall(make_rig, trained_predictor):
     assert 0.48 < rig.body.pose.x < 0.54
 
 
+@pytest.mark.parametrize("way", [1, -1])
+@pytest.mark.parametrize("inner", [0.15, 0.14, 0.12])
+def test_the_reflex_holds_whichever_way_it_steers(make_rig, way, inner):
+    rig = make_rig(at=(0.38 * way, 0, 0.2 * (inner < 0.13) * way))
+    reflex, nearest = Reflex(rig.scene.profile), 1
+    with rig.robot:
+        for _ in range(90):
+            rig.robot.send(reflex.apply(Command(0.15 * way, inner * way, 0), rig.robot.read()))
+            rig.wait(1 / 30)
+            nearest = min(nearest, 0.55 - abs(rig.body.pose.x))
+    assert 0.015 < nearest < 0.06
+
+
+def test_dithering_does_not_hold_up_a_turn(rig):
+    for tick in range(45):
+        forward = 0.01 * (-1) ** tick
+        rig.drive(Command(forward - 0.1, forward + 0.1, 0), 1 / 30)
+    assert rig.body.right.speed == pytest.approx(0.1, abs=0.015)
+
+
+@pytest.mark.parametrize("seconds_before", [0, 1.5])
+@pytest.mark.parametrize("fault", ["lost", "one channel", "reversed"])
+def test_a_bad_encoder_never_brings_full_power(rig, fault, seconds_before):
+    rig.drive(Command(0.15, 0.15, 0), seconds_before)
+    wired, last, fastest = rig.board.set_inputs, round(7000 * rig.body.left.travel), 0
+
+    def count(ticks):
+        return {"lost": last, "one channel": last + ticks % 2, "reversed": 2 * last - ticks}[fault]
+
+    rig.board.set_inputs = lambda left, *others: wired(count(left), *others)
+    for _ in range(60):
+        rig.drive(Command(0.15, 0.15, 0), 1 / 30)
+        fastest = max(fastest, rig.body.left.speed)
+    # Full power gives 0.35 m/s.
+    assert 0.05 < fastest < 0.25
+
+
+def test_a_speed_that_the_firmware_would_ignore_is_not_called_applied(rig):
+    # 2 and 3 ticks in 33 ms.
+    applied = rig.robot.send(Command(2 / 231, 3 / 231, 0))
+    assert (applied.left, applied.right) == (0, pytest.approx(3 / 231))
+
+
+def test_a_command_that_is_withheld_is_not_called_applied(rig):
+    rig.drive(AHEAD, 1)
+    rig.cable.deaf_until = rig.clock.now() + 0.1
+    rig.drive(AHEAD, 0.1)
+    assert rig.robot.send(Command(0.05, 0.05, 0)).left == pytest.approx(23 / 231)
+
+
 @pytest.mark.parametrize("servos", ["listed", "attached"])
 def test_the_neck_reading_follows_the_real_neck(make_rig, servos):
     rig = make_rig(servos, neck__range_deg=80, ros__servo=1)
@@ -156,6 +216,7 @@ def test_without_ir_sensors_it_warns_and_sees_nothing(make_rig):
         ({"neck__range_deg": 90}, "neck.range_deg = 0"),
         ({"neck__range_deg": 100, "ros__servo": 0}, "544-2400"),
         ({"wheels__ticks_per_metre": 100}, "0.495 encoder ticks a frame"),
+        ({"wheels__ticks_per_metre": 500}, "follows 3 to"),
         ({"wheels__encoders": False}, "needs encoders"),
         ({"wheels__left__motor_reversed": True}, "cannot apply"),
     ],

@@ -1,4 +1,4 @@
-"""ROSArduinoBridge's wire: the model against replies worked out from that firmware's source, and surveys."""
+"""ROSArduinoBridge's wire: the model against what that firmware did in simavr, and surveys."""
 
 from itertools import combinations
 
@@ -36,10 +36,11 @@ def samples(data, attempt=1):
         (b"a 1e\r", b"700\r\n"),
     ],
 )
-def test_the_model_answers_as_the_source_does(sent, reply):
+def test_the_model_answers_as_the_firmware_does(sent, reply):
     board = RosArduino()
     board.set_inputs(-5, 2**31, [300, 700], 0)
     board.write(sent)
+    board.advance(10_000)
     assert board.read() == reply
 
 
@@ -55,12 +56,64 @@ def test_only_a_motor_command_puts_off_the_auto_stop():
     assert board.duty == (0, 0)
 
 
+def pwm_in_each_frame(board, script):
+    """Each step is a command and the ticks that the left wheel then turns, a frame apart."""
+    count, seen = 0, []
+    board.advance(15_000)
+    for command, ticks in script:
+        count += ticks
+        board.write(command)
+        board.set_inputs(count, 0, [], 0)
+        board.advance(33_000)
+        seen.append(round(255 * board.duty[0]))
+    return seen
+
+
+@pytest.mark.parametrize(
+    ("build", "script", "measured"),
+    [
+        (
+            {},
+            [(b"m 34 34\r", ticks) for ticks in (0, 0, 3, 9, 20, 32, 36, 40)],
+            [13, 26, 37, 45, 47, 45, 44, 41],
+        ),
+        (
+            {},
+            [(b"m 90 90\r", 0)] * 3 + [(b"m -2 2\r", 20)] * 3 + [(b"m 0 0\r", 20)],
+            [36, 72, 108, 95, 87, 79, 0],
+        ),
+        ({}, [(b"m 2 -2\r", 0)] * 3 + [(b"m 3 -3\r", 0)] * 3, [0, 0, 0, 1, 2, 3]),
+        ({}, [(b"m -200 0\r", 0)] * 5, [-80, -160, -240, -255, -255]),
+        ({"servos": "listed", "forward_pwm": False}, [(b"m 200 0\r", 0)] * 5, [0, 0, 0, 255, 255]),
+        ({"servos": "listed", "forward_pwm": False}, [(b"m -200 0\r", 0)] * 2, [-80, -160]),
+    ],
+    ids=["rises", "unwinds", "ignores 2", "no counts", "servos forward", "servos backward"],
+)
+def test_the_model_regulates_as_the_firmware_does(build, script, measured):
+    assert pwm_in_each_frame(RosArduino(**build), script) == measured
+
+
+@pytest.mark.parametrize(("ticks", "measured"), [(0, [0, 248]), (5, [0, -2])])
+def test_the_auto_stop_forgets_the_power_only_of_wheels_that_counted(ticks, measured):
+    script = [(b"m 10 10\r", ticks)] + [(b"", ticks)] * 63 + [(b"m 10 10\r", 0)]
+    assert pwm_in_each_frame(RosArduino(), script)[-2:] == measured
+
+
+def test_the_stock_hbrobotics_build_has_servos_and_no_base():
+    board = RosArduino("listed", base=False)
+    board.write(b"e\rm 0 0\rt 0\r")
+    board.advance(50_000)
+    assert board.read() == b"Invalid Command\r\nInvalid Command\r\n93\r\n"
+    assert board.servo_us == pytest.approx(1500, abs=4)
+
+
 def test_a_stop_survives_the_loss_of_any_two_bytes():
     for lost in combinations(range(len(STOP)), 2):
         board = RosArduino()
         board.write(b"m 10 10\r")
         board.advance(100_000)
         board.write(bytes(byte for at, byte in enumerate(STOP) if at not in lost))
+        board.advance(5000)
         assert board.duty == (0, 0), lost
 
 

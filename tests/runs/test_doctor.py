@@ -14,7 +14,6 @@ from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.runs.backends.wiring import Wiring
 from tlrl_embedded.runs.doctor import check_robot, computer
 from tlrl_embedded.runs.workshop import VirtualWorkshop
-from tlrl_embedded.sim.scene import Scene
 
 HEALTHY = Profile()
 AHEAD = np.pi / 2
@@ -172,15 +171,55 @@ def test_an_upside_down_view_of_the_cage_alone_never_blames_the_motors():
     assert not any("reversed" in text or "wrong way" in text for text in found.values())
 
 
+ROS = {"board.protocol": "ros_arduino_bridge", "neck.range_deg": 0, "ros.ir_pins": [0, 1, 2, 3]}
+
+
+def ros_workshop(changes, **build):
+    workshop = workshop_with(ROS | changes)
+    workshop.link = FaultyLink(RosArduino(**build), Faults())
+    workshop.clock = Wiring(workshop.link, workshop._scene)
+    workshop.robot = lambda profile: RosRobot(workshop.link.connect, profile, workshop.clock)
+    return workshop
+
+
+@pytest.mark.parametrize(
+    ("described", "hidden"),
+    [
+        ({}, {}),
+        ({}, {"wheels.dead_band": 0.35}),
+        ({"wheels.ticks_per_metre": 1500}, {}),
+        ({"wheels.ticks_per_metre": 16500, "wheels.lag": 0.3, "camera.rate": 15}, {}),
+    ],
+)
+def test_a_healthy_ros_arduino_bridge_moves_a_little_and_passes(described, hidden):
+    workshop = ros_workshop({"ros.battery_pin": 7} | described | hidden)
+    wheel, farthest = workshop.world.robot.left, []
+    inputs(lambda *values: farthest.append(wheel.travel) or values)(workshop)
+    assert not complaints(workshop, HEALTHY.updated(ROS | described, "profile"))
+    assert 0.01 < max(farthest) < 0.04
+
+
+@pytest.mark.parametrize(
+    ("changes", "build", "words"),
+    [
+        ({"wheels.left.motor_reversed": True}, {}, "its motor is reversed Swap the motor's two wires."),
+        ({"wheels.left.encoder_reversed": True}, {}, "Swap the encoder's two signal wires."),
+        ({"wheels.encoders": False}, {}, "counts nothing Check the encoder's wires."),
+        ({}, {"servos": "listed", "forward_pwm": False}, "take the PWM from D9 and D10"),
+    ],
+)
+def test_a_ros_arduino_bridge_is_given_fixes_that_it_can_take(changes, build, words):
+    workshop = ros_workshop(changes, **build)
+    wheel, travels = workshop.world.robot.left, []
+    inputs(lambda *values: travels.append(abs(wheel.travel)) or values)(workshop)
+    assert words in complaints(workshop, HEALTHY.updated(ROS, "profile"))["left wheel"]
+    assert max(travels) < 0.04
+
+
 @pytest.mark.filterwarnings("ignore:ros.ir_pins is empty")
 def test_ros_arduino_bridge_is_checked_as_far_as_it_can_be():
-    profile = HEALTHY.updated(
-        {"board.protocol": "ros_arduino_bridge", "neck.range_deg": 0, "ros.ir_pins": []}, "profile"
-    )
-    workshop, link = VirtualWorkshop(profile), FaultyLink(RosArduino(), Faults())
-    workshop.clock = Wiring(link, Scene(profile, np.random.default_rng(0)))
-    workshop.robot = lambda profile: RosRobot(link.connect, profile, workshop.clock)
-    statuses = {finding.check: finding.status for finding in check_robot(profile, workshop)}
+    profile = HEALTHY.updated(ROS | {"ros.ir_pins": []}, "profile")
+    statuses = {finding.check: finding.status for finding in check_robot(profile, ros_workshop({}))}
     assert [statuses[check] for check in ("firmware", "link", "stop pin", "round trip", "IR")] == [
         "ok",
         "ok",

@@ -10,17 +10,16 @@ from firmware_bridge import BoardError, Transport
 from firmware_bridge.board import RECOVERY_SECONDS
 from firmware_bridge.messages import difference
 from firmware_bridge.ros_arduino import Pins, RosBoard, Sample
-from firmware_bridge.ros_arduino.wire import FRAME_SECONDS, SERVO_MAX_US, SERVO_MIN_US, SERVO_US_PER_DEGREE
+from firmware_bridge.ros_arduino.wire import SERVO_MAX_US, SERVO_MIN_US, SERVO_US_PER_DEGREE
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.geometry import clamp
-from tlrl_embedded.model.limits import Limits
 from tlrl_embedded.model.profile import Profile, Wheel
 from tlrl_embedded.model.protocols import Clock
+from tlrl_embedded.model.ros_governor import Governor
 from tlrl_embedded.model.units import Units
 from tlrl_embedded.model.values import Command, Reading
 
 RETRY_SECONDS = 0.1
-MAX_TICKS_A_FRAME = 32767
 
 
 class RosRobot:
@@ -39,8 +38,7 @@ class RosRobot:
         self._pins = Pins(_analog_pins(profile), _servo(profile))
         self._units = Units(profile)
         self._sensors = [Units(profile, sensor) for sensor in range(len(profile.ir.angles_deg))]
-        self._speed_step = 1 / (profile.wheels.ticks_per_metre * FRAME_SECONDS)
-        self._limits = Limits(_capped(profile, self._speed_step))
+        self._governor = Governor(profile)
         self._left_ticks = self._right_ticks = 0
         self._past: Counter[str] = Counter(reconnects=0)
         self._neck, self._sent_at = 0.0, -math.inf
@@ -64,6 +62,7 @@ class RosRobot:
         self._left_ticks += difference(sample.left, self._counted.left)
         self._right_ticks += difference(sample.right, self._counted.right)
         self._counted = sample
+        self._governor.observe((self._left_ticks, self._right_ticks), self._board.sampled_at)
         profile, units = self._profile, self._units
         ir = tuple(map(Units.ir_distance, self._sensors, sample.analog))
         return Reading(
@@ -79,22 +78,24 @@ class RosRobot:
         )
 
     def send(self, command: Command) -> Command:
-        limited = self._limits.apply(command)
-        left, right = round(limited.left / self._speed_step), round(limited.right / self._speed_step)
-        # The servo has no sensor. Its set point tells where it is only if it moves no faster than the servo.
         now = self._clock.now()
+        left, right, stop_first, applied = self._governor.apply(command, now)
+        # The servo has no sensor. Its set point tells where it is only if it moves no faster than the servo.
         seconds = min(now - self._sent_at, 1 / self._profile.camera.rate)
-        self._neck += clamp(limited.neck - self._neck, math.radians(self._profile.neck.speed_deg) * seconds)
+        self._neck += clamp(applied.neck - self._neck, math.radians(self._profile.neck.speed_deg) * seconds)
         self._sent_at = now
         degrees = round((self._units.neck_pulse(self._neck) - SERVO_MIN_US) / SERVO_US_PER_DEGREE)
         try:
-            self._board.drive(left, right, degrees)
+            self._board.drive(left, right, degrees, stop_first)
         except BoardError as error:
             raise RobotError(error, error.recoverable) from error
-        return Command(left * self._speed_step, right * self._speed_step, limited.neck)
+        # After a lost survey the board may have been left with the targets before.
+        left, right = self._board.targets
+        return Command(left * self._governor.speed_step, right * self._governor.speed_step, applied.neck)
 
     def stop(self) -> None:
         self._board.stop()
+        self._governor.stop()
 
     def recover(self) -> None:
         """Connect afresh, with the motors stopped. The wheels' distances carry on from where they were."""
@@ -121,6 +122,7 @@ class RosRobot:
         board = RosBoard(self._connect(), self._pins, top_speed, timeout, clock.now, clock.wait_until)
         self._board = board.__enter__()
         self._counted = board.sample
+        self._governor.stop()
         self._neck = self._yaw(board.sample.servo_degrees)
 
     def _yaw(self, degrees: int | None) -> float:
@@ -161,15 +163,3 @@ def _servo(profile: Profile) -> int | None:
             f"lower neck.range_deg: this firmware's pulses span {SERVO_MIN_US}-{SERVO_MAX_US} us"
         )
     return profile.ros.servo
-
-
-def _capped(profile: Profile, speed_step: float) -> Profile:
-    """The profile with a speed limit that is a whole number of steps, so that rounding never exceeds it."""
-    cap = min(profile.ros.max_speed, profile.safety.max_speed, profile.wheels.top_speed)
-    steps = math.floor(cap / speed_step)
-    if not 1 <= steps <= MAX_TICKS_A_FRAME:
-        raise ValueError(
-            f"{cap:g} m/s is {cap / speed_step:.3g} encoder ticks a frame, and this firmware takes 1 to "
-            f"{MAX_TICKS_A_FRAME}: check wheels.ticks_per_metre and ros.max_speed"
-        )
-    return profile.updated({"safety.max_speed": steps * speed_step}, "ros.max_speed")

@@ -9,7 +9,7 @@ from tlrl_embedded.model.values import Command
 
 class Limits:
     def __init__(self, profile: Profile) -> None:
-        self._speed = min(profile.safety.max_speed, profile.wheels.top_speed)
+        self._speed = profile.speed_limit
         self._neck = DEGREE * profile.neck.range_deg
 
     def apply(self, command: Command) -> Command:

@@ -211,6 +211,12 @@ class Profile(Settings):
         names = {"camera.eye": self.camera.eye, "board.robot": self.board.robot}
         return {key: name for key, name in names.items() if name}
 
+    @property
+    def speed_limit(self) -> float:
+        """The fastest that a wheel is ever commanded."""
+        limit = min(self.safety.max_speed, self.wheels.top_speed)
+        return min(limit, self.ros.max_speed) if self.board.protocol == "ros_arduino_bridge" else limit
+
     def beacon_channels(self) -> tuple[int, ...]:
         """Only a follower has receivers, so only a follower's profile must leave room for them."""
         taken, receivers = len(self.ir.angles_deg), self.beacon.receivers

@@ -23,6 +23,8 @@ cdef class Body:
     cdef readonly Wheel left, right
     cdef public double neck_target
     cdef public bint lifted
+    cdef public object steps
     cdef double _track, _neck_range, _neck_speed
 
     cpdef void move(self, double seconds)
+    cdef void _step(self, double seconds)

@@ -1,6 +1,7 @@
 """One differential-drive robot's mechanics."""
 
 import math
+from collections.abc import Callable, Iterable
 
 from tlrl_embedded.model.geometry import DEGREE, clamp
 from tlrl_embedded.model.noise import Noise
@@ -47,11 +48,20 @@ class Body:
         self.right = Wheel(profile, noise)
         self.neck_target = pose.neck
         self.lifted = False
+        self.steps: Callable[[float], Iterable[float]] | None = None
+        """Cuts a move into steps, for a regulator that changes the wheels' power between them."""
         self._track = profile.wheels.track
         self._neck_range = DEGREE * profile.neck.range_deg
         self._neck_speed = DEGREE * profile.neck.speed_deg
 
     def move(self, seconds: float) -> None:
+        if self.steps is None:
+            self._step(seconds)
+        else:
+            for step in self.steps(seconds):
+                self._step(step)
+
+    def _step(self, seconds: float) -> None:
         left, right = self.left.roll(seconds), self.right.roll(seconds)
         if not self.lifted:
             self.pose.advance((left + right) / 2, (right - left) / self._track)

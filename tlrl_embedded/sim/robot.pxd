@@ -13,6 +13,7 @@ cdef class SimRobot:
     cdef Body _body
     cdef Sensors _sensors
     cdef Limits _limits
+    cdef object _drive
     cdef int _receivers
     cdef double _full_scale
 

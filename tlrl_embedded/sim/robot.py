@@ -4,6 +4,7 @@ from tlrl_embedded.model.limits import Limits
 from tlrl_embedded.model.profile import ADC_FULL_SCALE
 from tlrl_embedded.model.values import Command, Reading
 from tlrl_embedded.sim.body import Body
+from tlrl_embedded.sim.ros_drive import RosDrive
 from tlrl_embedded.sim.sensors import Sensors
 from tlrl_embedded.sim.world import World
 
@@ -16,6 +17,9 @@ class SimRobot:
         self._limits = Limits(world.profile)
         self._receivers = beacon_receivers
         self._full_scale = ADC_FULL_SCALE
+        self._drive: RosDrive | None = None
+        if body is world.robot and world.profile.board.protocol == "ros_arduino_bridge":
+            self._drive = RosDrive(world.profile, body)
 
     def read(self) -> Reading:
         sensors, units = self._sensors, self._sensors.units
@@ -32,9 +36,12 @@ class SimRobot:
         )
 
     def send(self, command: Command) -> Command:
-        applied = self._limits.apply(command)
-        self._body.left.aim_for(applied.left)
-        self._body.right.aim_for(applied.right)
+        if self._drive is None:
+            applied = self._limits.apply(command)
+            self._body.left.aim_for(applied.left)
+            self._body.right.aim_for(applied.right)
+        else:
+            applied = self._drive.send(command)
         self._body.neck_target = applied.neck
         return applied
 

@@ -77,7 +77,7 @@ def _refusal(error: Exception, answered: bool) -> Finding:
     if answered:
         return failed("link", str(error), "Check the cable and the board's supply.")
     if isinstance(error, ValueError):
-        return failed("firmware", str(error), "Correct robot.toml to match the board.")
+        return failed("firmware", str(error), "Make robot.toml and the board's firmware agree.")
     return failed("firmware", str(error), "Run `tlrl flash`, or correct board.protocol and board.baud.")
 
 

@@ -1,15 +1,17 @@
 """Checks that move the robot a little, and ask the camera which way it really turned."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from firmware_bridge.ros_arduino.wire import SERVOS_TAKE_PWM
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.geometry import bearing_of
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.protocols import Robot
+from tlrl_embedded.model.ros_governor import Governor
 from tlrl_embedded.model.values import Command, Reading
 from tlrl_embedded.runs.doctor.finding import Finding, failed, ok, skipped, warning
 from tlrl_embedded.runs.workshop import Workshop
@@ -18,8 +20,11 @@ from tlrl_embedded.vision.detector import Detector
 CHECKS = "neck", "latency", "left wheel", "right wheel"
 GLANCE = math.radians(10)
 NUDGE_SPEED, NUDGE_METRES = 0.05, 0.0125
+NUDGE_TICKS = 8
+"""A frame. ROSArduinoBridge takes seconds to start a wheel that is asked for fewer."""
 # Long enough for the slowest camera that a profile allows to show the robot at rest.
 SETTLE_SECONDS = 0.8
+COAST_SECONDS = 0.2
 # Of the motion that was asked for, less than the first share is none, and the second is the error allowed.
 STILL, TOLERANCE = 0.25, 0.3
 REST = Command(0.0, 0.0, 0.0)
@@ -39,16 +44,25 @@ class _Mover:
         self._max_age = profile.safety.max_age
         self._detector = Detector(profile) if sees else None
 
-    def hold(self, command: Command, seconds: float = SETTLE_SECONDS) -> list[_Moment]:
-        clock, moments = self._workshop.clock, []
+    def hold(
+        self,
+        command: Command,
+        seconds: float = SETTLE_SECONDS,
+        until: Callable[[_Moment], bool] | None = None,
+    ) -> list[_Moment]:
+        clock = self._workshop.clock
+        moments: list[_Moment] = []
         end = clock.now() + seconds
-        while clock.now() < end:
+        while clock.now() < end and not (until and moments and until(moments[-1])):
             self._robot.send(command)
             exposed, bearings = self._look()
             moments.append(_Moment(self._robot.read(), exposed, bearings))
             if clock.now() - moments[-1].reading.time > self._max_age:
                 raise RobotError("the board fell silent during the move, as it does when it browns out")
         return moments
+
+    def rest(self) -> _Moment:
+        return self.hold(REST, SETTLE_SECONDS if self._detector else COAST_SECONDS)[-1]
 
     def _look(self) -> tuple[float, dict[str, float]]:
         if self._detector is None:
@@ -87,7 +101,7 @@ def _neck(mover: _Mover, profile: Profile) -> list[Finding]:
     glance = min(GLANCE, math.radians(profile.neck.range_deg))
     if glance == 0:
         return skipped("the neck is fixed", "neck", "latency")
-    before = mover.hold(REST)[-1]
+    before = mover.rest()
     # Toward the markers, so that they stay in view.
     glance = math.copysign(glance, sum(before.bearings.values()))
     moments = [before, *mover.hold(Command(0.0, 0.0, glance))] if before.bearings else [before]
@@ -123,20 +137,50 @@ def _half_way(course: list[tuple[float, float]]) -> float:
     return float(np.interp(0.5, np.maximum.accumulate(angles / angles[-1]), times))
 
 
-def _wheel(mover: _Mover, profile: Profile, side: str) -> Finding:
-    def nudge(speed: float) -> None:
-        mover.hold(
-            Command(speed * (side == "left"), speed * (side == "right"), 0.0), NUDGE_METRES / NUDGE_SPEED
-        )
+class _Travel(NamedTuple):
+    """A wheel's, in metres forward."""
 
-    before = mover.hold(REST)[-1]
-    nudge(NUDGE_SPEED)
-    after = mover.hold(REST)[-1]
-    nudge(-NUDGE_SPEED)
-    mover.hold(REST, 0.2)
-    counted = getattr(after.reading, side) - getattr(before.reading, side)
-    rolled = _turn(before, after) * profile.wheels.track * (1 if side == "right" else -1)
-    return _judge_wheel(profile, side, _direction(rolled), _direction(counted))
+    rolled: float
+    """As the camera saw it, or NaN."""
+    counted: float
+
+
+def _wheel(mover: _Mover, profile: Profile, side: str) -> Finding:
+    speed, seconds = _nudge(profile)
+
+    def travel(start: _Moment, end: _Moment) -> _Travel:
+        rolled = _turn(start, end) * profile.wheels.track * (1 if side == "right" else -1)
+        return _Travel(rolled, getattr(end.reading, side) - getattr(start.reading, side))
+
+    def nudge(start: _Moment, speed: float) -> _Moment:
+        command = Command(speed * (side == "left"), speed * (side == "right"), 0.0)
+        mover.hold(command, seconds, lambda now: any(abs(far) >= NUDGE_METRES for far in travel(start, now)))
+        return mover.rest()
+
+    before = mover.rest()
+    after = nudge(before, speed)
+    back = nudge(after, -speed)
+    rolled, counted = map(_direction, travel(before, after))
+    if not rolled and not counted and any(map(_direction, travel(after, back))):
+        fix = "Check the wires to the motor driver's direction pins."
+        if _runs_ros(profile):
+            fix += f" If the firmware has servos, see docs/ros-arduino-bridge.md: {SERVOS_TAKE_PWM}."
+        return failed(f"{side} wheel", "turns only when it is driven backward", fix)
+    return _judge_wheel(profile, side, rolled, counted)
+
+
+def _runs_ros(profile: Profile) -> bool:
+    return profile.board.protocol == "ros_arduino_bridge" and not profile.board.robot
+
+
+def _nudge(profile: Profile) -> tuple[float, float]:
+    """The speed of a nudge, and the longest that a sound wheel takes over one."""
+    speed, start_seconds = min(NUDGE_SPEED, profile.speed_limit), 0.0
+    if _runs_ros(profile):
+        governor = Governor(profile)
+        speed = min(max(speed, NUDGE_TICKS * governor.speed_step), profile.speed_limit)
+        start_seconds = governor.start_seconds(speed)
+    return speed, start_seconds + NUDGE_METRES / speed
 
 
 def _direction(metres: float) -> int:
@@ -147,8 +191,11 @@ def _judge_wheel(profile: Profile, side: str, rolled: int, counted: int) -> Find
     """Driven forward, it `rolled` as the camera saw and `counted` as its encoder did: 1, -1, or 0 for not."""
     check, wheel = f"{side} wheel", getattr(profile.wheels, side)
 
-    def flipped(key: str) -> str:
-        return f"wheels.{side}.{key} = {str(not getattr(wheel, key)).lower()}"
+    def reverse(part: str) -> str:
+        if _runs_ros(profile):
+            return f"Swap the {part}'s two {'signal ' * (part == 'encoder')}wires."
+        key = f"{part}_reversed"
+        return f"Set wheels.{side}.{key} = {str(not getattr(wheel, key)).lower()}."
 
     on_the_floor = "Stand the robot on the floor, facing a marker, and try again."
     if not rolled and not counted:
@@ -161,11 +208,12 @@ def _judge_wheel(profile: Profile, side: str, rolled: int, counted: int) -> Find
         return warning(check, "counts forward, but the camera did not see the robot turn", on_the_floor)
     faults = {}
     if rolled < 0:
-        faults["its motor is reversed"] = f"Set {flipped('motor_reversed')}."
+        faults["its motor is reversed"] = reverse("motor")
     if profile.wheels.encoders and not counted:
-        faults["its encoder counts nothing"] = "Check the encoder's wires, or set wheels.encoders = false."
+        without = "" if _runs_ros(profile) else ", or set wheels.encoders = false"
+        faults["its encoder counts nothing"] = f"Check the encoder's wires{without}."
     elif profile.wheels.encoders and counted != rolled:
-        faults["its encoder is reversed"] = f"Set {flipped('encoder_reversed')}."
+        faults["its encoder is reversed"] = reverse("encoder")
     if faults:
         return failed(check, " and ".join(faults), " ".join(faults.values()))
     return ok(check, "turns forward")
