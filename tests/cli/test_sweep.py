@@ -170,6 +170,16 @@ def test_an_edited_task_is_another_sweep(tlrl, refused):
     assert "its task is Own from the file" in refused(line)
 
 
+def test_an_edit_to_a_module_of_the_task_makes_another_sweep(tlrl, refused):
+    line = f"sweep {OWN} --seeds 1 --vary alpha=0.1 --jobs 1 --out sweep"
+    Path("own.py").write_text("import own_rewards" + TASK.format("pass"))
+    Path("own_rewards.py").write_text("BONUS = 1")
+    tlrl(line)
+    assert "1 of 1 runs" in tlrl(line).stderr
+    Path("own_rewards.py").write_text("BONUS = 2")
+    assert "its module own_rewards has changed" in refused(line)
+
+
 def test_a_cluster_gives_the_same_from_its_own_copy_of_the_task(tlrl, cluster):
     away = "assert 'Dask' not in current_thread().name or Path(__file__).parent != Path.cwd()"
     Path("own.py").write_text("from threading import current_thread" + TASK.format(away))

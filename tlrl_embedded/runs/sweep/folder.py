@@ -14,7 +14,7 @@ from tlrl_embedded.model.files import refuse_to_replace, remove_drafts, write_at
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.saving.folder import RunFolder
 from tlrl_embedded.runs.sweep.grid import Combination
-from tlrl_embedded.runs.sweep.identity import facts_of, hash_of
+from tlrl_embedded.runs.sweep.identity import facts_of, hash_of, modules_of
 from tlrl_embedded.runs.sweep.run import History, Run
 
 VERSION = 1
@@ -30,6 +30,7 @@ class _Record(NamedTuple):
     package: str
     varied: list[str]
     fixed: dict[str, Any]
+    modules: dict[str, str]
 
 
 class SweepFolder:
@@ -112,17 +113,27 @@ class SweepFolder:
                 raise ValueError(
                     f"{self.path} holds another sweep: its {key} is {old}, not {new}; {_WAYS_OUT}"
                 )
+        for name in sorted(stored.modules.keys() & record.modules.keys()):
+            if stored.modules[name] != record.modules[name]:
+                raise ValueError(
+                    f"{self.path} holds another sweep: its module {name} has changed; {_WAYS_OUT}"
+                )
 
     def _stored(self) -> _Record | None:
-        with suppress(FileNotFoundError, ValueError, RecursionError), self._record.open("rb") as file:
+        with (
+            suppress(FileNotFoundError, TypeError, ValueError, RecursionError),
+            self._record.open("rb") as file,
+        ):
             match record := json.loads(file.read(MAX_RECORD_BYTES)):
                 case {"version": version, "varied": list(varied), "fixed": dict(fixed)} if version == VERSION:
-                    return _Record(record.get("package", fixed.get(_FIRST_PACKAGE_KEY)), varied, fixed)
+                    package = record.get("package", fixed.get(_FIRST_PACKAGE_KEY))
+                    return _Record(package, varied, fixed, dict(record.get("modules", {})))
         return None
 
 
 def _record_of(combination: Combination) -> _Record:
-    return _Record(__version__, sorted(combination.values), _facts(combination, varied=False))
+    fixed = _facts(combination, varied=False)
+    return _Record(__version__, sorted(combination.values), fixed, modules_of(combination.config))
 
 
 def _facts(combination: Combination, varied: bool) -> dict[str, Any]:

@@ -13,6 +13,7 @@ from tlrl_embedded.runs.task_names import GYM, names_code
 from tlrl_embedded.runs.user.code import file_of
 
 TASK, WALKS = "task", "partner.walks"
+_OUR_PACKAGES = "tlrl_embedded", "firmware_bridge", "calibration"
 
 
 def files_of(config: Config) -> dict[str, Path]:
@@ -40,11 +41,25 @@ def facts_of(config: Config) -> dict[str, Any]:
     if module and module.__file__:
         files[TASK] = Path(module.__file__)
     for key, path in files.items():
-        with path.open("rb") as file:
-            facts[key] = f"the file with SHA-256 {hashlib.file_digest(file, 'sha256').hexdigest()[:16]}"
+        facts[key] = f"the file with SHA-256 {_hash_of_file(path)}"
     if TASK in files:
         facts[TASK] = f"{config.task.rpartition(':')[2]} from {facts[TASK]}"
     return facts
+
+
+def modules_of(config: Config) -> dict[str, str]:
+    """A hash of each module that was imported from beside the user's task. The task has been opened."""
+    if not names_code(config.task):
+        return {}
+    folder = Path.cwd() if config.gym else file_of(config.task).parent
+    modules = {}
+    for name, module in list(sys.modules.items()):
+        package, file = name.partition(".")[0], vars(module).get("__file__") if module else None
+        if file and package not in _OUR_PACKAGES:
+            path = Path(file)
+            if path == folder / f"{package}.py" or path.is_relative_to(folder / package):
+                modules[name] = _hash_of_file(path)
+    return modules
 
 
 def digest_of(config: Config) -> str:
@@ -55,3 +70,8 @@ def digest_of(config: Config) -> str:
 def hash_of(facts: Mapping[str, Any]) -> str:
     """Stored results are named by it, so it must never change."""
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:16]
+
+
+def _hash_of_file(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()[:16]
