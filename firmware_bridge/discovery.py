@@ -7,15 +7,19 @@ from firmware_bridge import diagnosis
 from firmware_bridge.messages import BAUD
 from firmware_bridge.transport import SerialTransport, Transport, UsbPort, usb_ports
 
-# 99-tlrl.rules lists the same.
-BOARD_IDS = {
-    "2341:0001",  # Uno
-    "2341:0043",  # Uno R3
-    "2341:0243",  # Genuino Uno
-    "2a03:0043",  # Uno R3 from arduino.org
+# Arduino's are those in its boards.txt. 99-tlrl.rules lists the same.
+UNO_AND_NANO_IDS = {
+    *("2341:0001", "2341:0043", "2341:006a", "2341:0243", "2a03:0043"),  # Uno
+    *("2341:0062", "2a03:0057"),  # Uno Mini, and the first Uno WiFi
     "0403:6001",  # FT232R, on the Nano
     "1a86:7523",  # CH340, on most clones
 }
+MEGA_IDS = {
+    *("2341:0010", "2341:0042", "2341:0210", "2341:0242", "2a03:0010", "2a03:0042"),  # Mega 2560
+    *("2341:003f", "2341:0044", "2a03:003f", "2a03:0044"),  # Mega ADK
+}
+"""These run ROSArduinoBridge, but not our firmware."""
+BOARD_IDS = UNO_AND_NANO_IDS | MEGA_IDS
 
 
 def serial_port(port: str = "auto", baud: int = BAUD) -> Callable[[], Transport]:
@@ -46,7 +50,7 @@ def only_board(listed: list[UsbPort]) -> str:
         raise OSError(f"several ports could be the board: {_names(boards)}. Name one in place of 'auto'")
     raise OSError(
         diagnosis.missing(
-            f"found no Uno or Nano among the USB serial ports: {_names(listed)}. "
+            f"found no Uno or Nano (or Mega) among the USB serial ports: {_names(listed)}. "
             "Plug it in with a cable that carries data, or name its port in place of 'auto'"
         )
     )

@@ -9,13 +9,15 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from firmware_bridge.discovery import only_board
+from firmware_bridge.discovery import MEGA_IDS, UNO_AND_NANO_IDS, only_board
 from firmware_bridge.transport import SerialTransport, usb_ports
 
 SKETCH = Path(__file__).parent / "firmware"
 DEBIAN_HARDWARE = Path("/usr/share/arduino/hardware")
 DEBIAN_PACKAGES = "gcc-avr avr-libc arduino-core-avr arduino-builder"
 TOOL_SECONDS = 300
+CHIP, NEWER_CHIP = "atmega328p", "atmega328pb"
+"""Some Nanos have the newer. It runs the same image, but has a signature of its own."""
 
 
 @dataclass(frozen=True)
@@ -69,20 +71,45 @@ def build(board: str = "uno") -> Path:
 def upload(image: Path, board: str, port: str = "auto") -> str:
     """Write the image through the bootloader and read it back. Returns the port, or raises OSError."""
     model = _model(board)
-    port = only_board(usb_ports()) if port == "auto" else str(Path(port).absolute())
+    port = _port_to_flash(port)
     # This names the cause if the port is missing, forbidden or in use by a running robot.
     SerialTransport(port).close()
-    command: list[str | Path]
-    if shutil.which("arduino-cli"):
-        command = ["arduino-cli", "upload", "--fqbn", model.fqbn, "--port", port, "--verify"]
-        command += ["--input-file", image]
-    elif shutil.which("avrdude"):
-        command = ["avrdude", "-q", "-patmega328p", "-carduino", f"-P{port}", f"-b{model.upload_baud}"]
-        command += ["-D", f"-Uflash:w:{image}:i"]
-    else:
-        raise OSError("uploading needs arduino-cli, or `sudo apt install avrdude`")
-    run_tool(command, "Check the port and the kind of board: many Nanos are a nano-old")
+    try:
+        advice = "Check the port and the kind of board: many Nanos are a nano-old"
+        run_tool(_upload_command(image, model, port, CHIP), advice)
+    except OSError as error:
+        if "expected signature" not in str(error).lower():
+            raise
+        advice = (
+            "The firmware needs an ATmega328P or an ATmega328PB; for the PB, arduino-cli must be up to date"
+        )
+        run_tool(_upload_command(image, model, port, NEWER_CHIP), advice)
     return port
+
+
+def _port_to_flash(port: str) -> str:
+    listed = usb_ports()
+    megas = [usb.device for usb in listed if usb.usb_id in MEGA_IDS]
+    if port == "auto":
+        port = only_board([usb for usb in listed if usb.usb_id in UNO_AND_NANO_IDS] or listed)
+    if os.path.realpath(port) in megas:
+        raise ValueError(
+            f"{port} is an Arduino Mega, and the firmware needs an Uno or a Nano. "
+            'A Mega can run ROSArduinoBridge, with board.protocol = "ros_arduino_bridge"'
+        )
+    return str(Path(port).absolute())
+
+
+def _upload_command(image: Path, model: Model, port: str, chip: str) -> list[str | Path]:
+    if shutil.which("arduino-cli"):
+        # Older versions lack this option, so it is given only when needed.
+        override = [] if chip == CHIP else ["--upload-property", f"build.mcu={chip}"]
+        options = ["--fqbn", model.fqbn, "--port", port, *override, "--verify"]
+        return ["arduino-cli", "upload", *options, "--input-file", image]
+    if shutil.which("avrdude"):
+        options = [f"-p{chip}", "-carduino", f"-P{port}", f"-b{model.upload_baud}"]
+        return ["avrdude", "-q", *options, "-D", f"-Uflash:w:{image}:i"]
+    raise OSError("uploading needs arduino-cli, or `sudo apt install avrdude`")
 
 
 def cached(name: str, sources: Iterable[Path], make: Callable[[Path], None]) -> Path:

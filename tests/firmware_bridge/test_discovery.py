@@ -2,15 +2,18 @@
 
 import re
 from contextlib import ExitStack, closing
+from pathlib import Path
 
 import pytest
 from serial.tools import list_ports
 from serial.tools.list_ports_common import ListPortInfo
 
-from firmware_bridge import diagnosis, discovery, serial_port, transport
+from firmware_bridge import diagnosis, discovery, flashing, serial_port, transport
 from firmware_bridge.emulators.pty import Pty
 
 UNO, CLONE, LIDAR = (0x2341, 0x0043), (0x1A86, 0x7523), (0x10C4, 0xEA60)
+MEGA = 0x2341, 0x0042
+BOARDS_TXT = flashing.DEBIAN_HARDWARE / "arduino/avr/boards.txt"
 
 
 @pytest.fixture
@@ -42,6 +45,32 @@ def test_auto_opens_the_board_and_nothing_else(usb):
     uno = usb.plug(UNO)
     serial_port("auto")()
     assert usb.opened == [uno]
+
+
+@pytest.mark.parametrize("ids", [(0x2341, 0x006A), (0x2341, 0x0062), MEGA])
+def test_auto_finds_arduinos_other_boards(usb, ids):
+    board = usb.plug(ids)
+    serial_port()()
+    assert usb.opened == [board]
+
+
+@pytest.mark.skipif(not BOARDS_TXT.exists(), reason="needs Debian's arduino-core-avr")
+def test_every_uno_and_mega_in_boards_txt_is_known():
+    found = re.findall(r"^(uno|mega)\w*\.vid\.\d=0x(\w+)\n\w+\.pid\.\d=0x(\w+)", BOARDS_TXT.read_text(), re.M)
+    assert len(found) >= 15
+    for kind, vendor, product in found:
+        known = discovery.MEGA_IDS if kind == "mega" else discovery.UNO_AND_NANO_IDS
+        assert f"{vendor}:{product}".lower() in known
+
+
+def test_a_mega_is_never_flashed(usb, monkeypatch):
+    monkeypatch.setattr(flashing, "_upload_command", lambda *_: ["true"])
+    mega = usb.plug(MEGA)
+    for port in "auto", mega:
+        with pytest.raises(ValueError, match="is an Arduino Mega"):
+            flashing.upload(Path("image.hex"), "uno", port)
+    uno = usb.plug(UNO)
+    assert flashing.upload(Path("image.hex"), "uno") == uno
 
 
 def test_auto_lists_what_it_saw_if_there_is_no_board_or_several(usb):

@@ -19,6 +19,9 @@ from firmware_bridge.session import Session
 from tlrl_embedded.cli.flash import flash
 
 CORE = flashing.DEBIAN_HARDWARE / "arduino/avr"
+P, PB = 0x0F, 0x16
+"""The last byte of an ATmega328P's signature, and of an ATmega328PB's."""
+LEAVE_BOOTLOADER = b"Q "
 needs_tools = pytest.mark.skipif(
     not (avr.available() and shutil.which("avrdude") and CORE.exists()) and os.environ.get("CI") != "true",
     reason="needs Debian's AVR toolchain, avrdude and simavr",
@@ -33,7 +36,7 @@ def described(board):
     return {key.removeprefix(p): value for p in prefixes for key, value in lines if key.startswith(p)}
 
 
-def bootloader(board, folder):
+def bootloader(board, folder, signature):
     image = CORE / "bootloaders" / described(board)["bootloader.file"]
     if "optiboot" not in image.name:
         return image
@@ -41,7 +44,9 @@ def bootloader(board, folder):
     flags = "-Os -mmcu=atmega328p -DF_CPU=16000000L -DBAUD_RATE=115200 -DLED_START_FLASHES=0 -nostartfiles"
     flags += " -fno-inline-small-functions -fno-split-wide-types -nostdlib"
     link = "-Wl,--relax,--section-start=.text=0x7e00"
-    compile_ = ["avr-gcc", *flags.split(), link, image.with_name("optiboot.c"), "-o", "boot.elf"]
+    source = image.with_name("optiboot.c").read_text()
+    (folder / "boot.c").write_text(source.replace("putch(SIGNATURE_2)", f"putch({signature})"))
+    compile_ = ["avr-gcc", *flags.split(), link, f"-I{image.parent}", "boot.c", "-o", "boot.elf"]
     for command in compile_, ["avr-objcopy", "-j.text", "-Oihex", "boot.elf", "boot.hex"]:
         subprocess.run(command, cwd=folder, check=True)
     return folder / "boot.hex"
@@ -72,9 +77,9 @@ def test_avrdude_is_told_what_boards_txt_says(fake_tool, board):
 
 
 @needs_tools
-@pytest.mark.parametrize("board", ["uno", "nano-old"])
-def test_a_blank_board_is_flashed_and_a_stop_outlasts_its_bootloader(board, tmp_path):
-    pins = avr.AvrBoard(board, image=bootloader(board, tmp_path))
+@pytest.mark.parametrize(("board", "signature"), [("uno", P), ("nano-old", P), ("nano", PB)])
+def test_a_blank_board_is_flashed_and_a_stop_outlasts_its_bootloader(board, signature, tmp_path):
+    pins = avr.AvrBoard(board, image=bootloader(board, tmp_path, signature))
     flashing.build(board)
     with Pty() as pty, ThreadPoolExecutor() as pool:
         flashed = pool.submit(CliRunner().invoke, flash, ["--board", board, "--port", pty.path])
@@ -87,6 +92,9 @@ def test_a_blank_board_is_flashed_and_a_stop_outlasts_its_bootloader(board, tmp_
                 while reply := pins.read():
                     pty.write(reply)
                     pins.advance(1000)
+                if request == LEAVE_BOOTLOADER:  # The next to open a real port would reset the chip.
+                    pins.reboot()
+                    pins.advance(50_000)
             else:
                 time.sleep(0.0002)
     assert flashed.result().exit_code == 0, flashed.result().exception
@@ -123,6 +131,18 @@ def test_arduino_cli_is_used_if_it_is_there(fake_tool):
     assert " ".join(arguments()) == (
         f"upload --fqbn arduino:avr:uno --port {pty.path} --verify --input-file {image}"
     )
+
+
+def test_arduino_cli_is_told_of_the_newer_chip_only_after_a_wrong_signature(fake_tool):
+    refusal = "echo avrdude: Expected signature for ATmega328P is 1E 95 0F; exit 1"
+    arguments = fake_tool("arduino-cli", f'case "$*" in *328pb*) ;; *) {refusal};; esac')
+    with Pty() as pty:
+        flashing.upload(Path("image.hex"), "nano", pty.path)
+        assert "--upload-property build.mcu=atmega328pb" in " ".join(arguments())
+        fake_tool("arduino-cli", "echo not in sync; exit 1")
+        with pytest.raises(OSError, match="nano-old"):
+            flashing.upload(Path("image.hex"), "nano", pty.path)
+    assert "--upload-property" not in arguments()
 
 
 def test_a_failed_build_is_explained_and_not_cached(fake_tool, tmp_path):
