@@ -1,6 +1,7 @@
 """The printed board that calibrates a lens, and how to find it in a frame."""
 
 from dataclasses import dataclass
+from itertools import product
 
 import cv2
 import numpy as np
@@ -11,6 +12,8 @@ MAX_CORNERS_A_SIDE = 20
 MIN_CHARUCO_CORNERS = 12
 SEARCH_WIDTH = 1280
 """A larger photograph is searched at this width, and only refined at its own."""
+DICTIONARIES = cv2.aruco.DICT_4X4_250, cv2.aruco.DICT_5X5_250, cv2.aruco.DICT_6X6_250, cv2.aruco.DICT_7X7_250
+"""We print the first. A bought board may have any; those of 50, 100 and 1000 start with the same markers."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,13 @@ class Board:
         return View(self._points(), _refined(grey, grid, spacing / 3))
 
     def _find_charuco(self, grey: MatLike) -> View | None:
-        corners, ids, _, _ = cv2.aruco.CharucoDetector(self._charuco()).detectBoard(grey)
+        # Before 4.6, OpenCV began an even number of rows with a white square, as many bought boards do.
+        patterns = (False, True) if self.rows % 2 else (False,)
+        boards = (self._charuco(*kind) for kind in product(DICTIONARIES, patterns))
+        return next(filter(None, (self._view_of(board, grey) for board in boards)), None)
+
+    def _view_of(self, board: "cv2.aruco.CharucoBoard", grey: MatLike) -> View | None:
+        corners, ids, _, _ = cv2.aruco.CharucoDetector(board).detectBoard(grey)
         if ids is None or len(ids) < MIN_CHARUCO_CORNERS:
             return None
         points = self._points()[np.ravel(ids)]
@@ -78,11 +87,12 @@ class Board:
         # OpenCV's versions disagree by half a pixel until refined. The window must stay clear of the markers.
         return View(points, _refined(grey, pixels, spacing / 10))
 
-    def _charuco(self) -> "cv2.aruco.CharucoBoard":
-        codes = cv2.aruco.getPredefinedDictionary(cv2.aruco.DICT_4X4_250)
-        return cv2.aruco.CharucoBoard(
-            (self.columns + 1, self.rows + 1), self.square, 0.75 * self.square, codes
-        )
+    def _charuco(self, dictionary: int = DICTIONARIES[0], legacy: bool = False) -> "cv2.aruco.CharucoBoard":
+        codes = cv2.aruco.getPredefinedDictionary(dictionary)
+        squares = self.columns + 1, self.rows + 1
+        board = cv2.aruco.CharucoBoard(squares, self.square, 0.75 * self.square, codes)
+        board.setLegacyPattern(legacy)
+        return board
 
 
 def _refined(grey: MatLike, corners: NDArray[np.floating], reach: float | np.floating) -> NDArray[np.float32]:

@@ -60,7 +60,8 @@ class Survey:
         if len(self.views) < MIN_VIEWS:
             raise PoorFit(
                 f"{self._frames} frames gave {len(self.views)} distinct views of a {self._board}, and "
-                f"{MIN_VIEWS} are needed: --board counts inner corners, and the board must move between views"
+                f"{MIN_VIEWS} are needed: --board counts inner corners, across and then down, "
+                "and the board must move between views"
             )
         solution = _best(self.views, self._size)
         limit = max(3 * float(np.median(solution.errors)), 0.5 * MAX_ERROR * self._size[0])

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from tlrl_embedded.model.camera_profile import MAX_DISTORTION, Camera, same_shape
+from tlrl_embedded.model.camera_profile import MAX_DISTORTION, PI_CAMERA, Camera, same_shape
+from tlrl_embedded.vision.pi_camera import WHOLE_SENSOR_ADVICE, looks_cropped
 
 MAX_OFF_CENTRE = 0.08
 MAX_STRETCH = 0.1
@@ -51,6 +52,20 @@ class Lens:
         if self._folds():
             return "its distortion folds back on itself inside the frame"
         return None
+
+    def check_mode(self, camera: Camera) -> None:
+        """Refuses a lens that was measured on other frames than the robot's camera will give."""
+        size = f"{self.width}x{self.height}"
+        if self.height > self.width and camera.width >= camera.height:
+            raise ValueError(
+                f"this lens is for upright frames of {size}, and the camera's are "
+                f"{camera.width}x{camera.height}: use its photographs as it saved them, without turning them"
+            )
+        if camera.source == PI_CAMERA and looks_cropped((self.width, self.height), self.view_deg):
+            raise ValueError(
+                f"a view of {self.view_deg:.0f} degrees at {size} looks like a mode that crops the sensor. "
+                + WHOLE_SENSOR_ADVICE
+            )
 
     def changes(self, camera: Camera) -> dict[str, Any]:
         """The profile's keys. The robot keeps its frame width, and takes the calibration's shape."""

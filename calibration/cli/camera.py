@@ -84,16 +84,21 @@ def camera(
         report = str(lens)
     else:
         if images:
-            for image in images_in(images):
+            for image in images_in(images, as_stored=True):
                 survey.add(image)
         else:
             _watch(survey, profile.camera)
         lens, report = survey.solve()
+    if given or images:
+        lens.check_mode(profile.camera)
     click.echo(report)
     if out:
         write_lens(out, lens)
         click.echo(f"Wrote {out}.")
-    update_profile(robot, lens.changes(profile.camera))
+    changes = lens.changes(profile.camera)
+    update_profile(robot, changes)
+    if "camera.height" in changes:
+        click.echo(f"Set camera.height = {changes['camera.height']}, so that frames have this shape.")
     click.echo(f"Updated {robot}.")
 
 
@@ -101,7 +106,8 @@ def _watch(survey: "Survey", camera: "Camera") -> None:
     """Until there are enough views, a video ends, or no new view has come for a long time."""
     from tlrl_embedded.vision.sources import Stream
 
-    with Stream(camera.source, camera.model_copy(update={"calibrated_size": None})) as stream:
+    uncalibrated = camera.model_copy(update={"calibrated_size": None})
+    with Stream(camera.source, uncalibrated, as_stored=True) as stream:
         click.echo(
             "Fill about half of the frame with the board. After each view, move it and tilt it another way, "
             "then hold it still. Visit every corner of the frame."

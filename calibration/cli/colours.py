@@ -49,6 +49,7 @@ def colours(robot: Path, images: Path | None, empty: Path | None) -> None:
 def _fit_live(profile: "Profile") -> "Fit":
     from calibration.colours import fit_colours
     from calibration.fit import Fit
+    from tlrl_embedded.vision.flicker import FLICKER_HZ
     from tlrl_embedded.vision.sources import Stream
 
     with Stream(profile.camera.source, profile.camera.unlocked()) as stream:
@@ -62,6 +63,8 @@ def _fit_live(profile: "Profile") -> "Fit":
     lines = [fit.report, *(f"Locked camera.{key} = {value}." for key, value in held.items())]
     if "exposure" not in held or not held.keys() & {"colour_gains", "colour_temperature"}:
         lines.append("This source cannot lock both exposure and white balance, so colours may drift.")
+    elif held["exposure"] * max(FLICKER_HZ) < 0.95:
+        lines.append("That is too short to even out flicker. If the picture shows bands, dim the lamps.")
     return Fit({**fit.changes, **{f"camera.{key}": value for key, value in held.items()}}, "\n".join(lines))
 
 

@@ -1,4 +1,5 @@
 import os
+from contextlib import nullcontext
 from functools import cache
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,6 +9,7 @@ import numpy as np
 import pytest
 import yaml
 from click.testing import CliRunner
+from PIL import Image
 
 from calibration.boards import Board
 from calibration.camera import Survey
@@ -68,11 +70,13 @@ def rays():
 
 @cache
 def photographs(charuco=False, tilt=1):
-    """The 250 x 175 mm board, at 1.6 pixels a millimetre, through the lens above."""
-    paper = np.where(Board(charuco=charuco).pattern(), 30, 220).astype(np.uint8)
-    paper = cv2.GaussianBlur(
-        np.pad(cv2.resize(paper, (400, 280), interpolation=0), 20, constant_values=220), (3, 3), 0
-    )
+    ink = np.where(Board(charuco=charuco).pattern(), 30, 220).astype(np.uint8)
+    return photographs_of(cv2.resize(ink, (400, 280), interpolation=0), tilt)
+
+
+def photographs_of(board, tilt=1):
+    """A picture of a board, at 1.6 pixels a millimetre, through the lens above."""
+    paper = cv2.GaussianBlur(np.pad(board, 20, constant_values=220), (3, 3), 0)
     to_paper = np.array([[1600, 0, 219.5], [0, 1600, 159.5], [0, 0, 1]])
     frames = []
     for (pitch, yaw), shift in zip(TILTS, SHIFTS, strict=True):
@@ -93,6 +97,76 @@ def test_a_known_lens_is_recovered(charuco):
     assert (camera.calibrated_size, camera.width, camera.height) == ((480, 360), 320, 240)
 
 
+def save(frames, suffix="png", orientations=(1,)):
+    Path("photos").mkdir()
+    for number, frame in enumerate(frames):
+        exif = Image.Exif()
+        exif[0x0112] = orientations[number % len(orientations)]
+        Image.fromarray(frame).save(f"photos/{number}.{suffix}", exif=exif, quality=95)
+
+
+def assert_the_lens_is_in_the_profile():
+    camera = load_profile(Path("robot.toml")).camera
+    assert camera.calibrated_size == (480, 360)
+    assert camera.focal * 480 == pytest.approx(420, rel=0.01)
+    assert (camera.centre_x * 480, camera.centre_y * 360) == pytest.approx((250.5, 174.5), abs=3)
+
+
+@pytest.mark.parametrize(("suffix", "orientations"), [("jpg", (6,)), ("jpg", (1, 3, 8)), ("png", (3,))])
+def test_the_lens_belongs_to_the_pixels_whatever_their_orientation_tag(suffix, orientations):
+    save(photographs(), suffix, orientations)
+    run("--images", "photos")
+    assert_the_lens_is_in_the_profile()
+
+
+def test_photographs_that_cannot_be_read_unturned_are_refused():
+    save([np.rot90(frame) for frame in photographs()])
+    with pytest.raises(ValueError, match="upright frames of 360x480"):
+        run("--images", "photos")
+    Image.fromarray(photographs()[0]).save("photos/8.tif", tiffinfo={0x0112: 3})
+    with pytest.raises(ValueError, match=r"8\.tif has an orientation tag"):
+        run("--images", "photos")
+    assert not Path("robot.toml").exists()
+
+
+@pytest.mark.parametrize(("codes", "legacy"), [("4X4_50", True), ("4X4_50", False), ("5X5_1000", True)])
+def test_a_bought_charuco_board_is_read(codes, legacy):
+    dictionary = cv2.aruco.getPredefinedDictionary(getattr(cv2.aruco, f"DICT_{codes}"))
+    board = cv2.aruco.CharucoBoard((8, 6), 0.03, 0.021, dictionary)
+    board.setLegacyPattern(legacy)
+    save(photographs_of(board.generateImage((400, 300)).clip(30, 220)))
+    run("--images", "photos", "--charuco", "--board", "7x5", "--square", 31.25)
+    assert_the_lens_is_in_the_profile()
+
+
+@pytest.mark.parametrize(
+    ("width", "height", "focal", "whole"),
+    [
+        # Version 2: 3.04 mm over pixels of 1.12 microns is 2714, and it bins them by two in small modes.
+        (1920, 1080, 2714, False),
+        (640, 480, 1357, False),
+        (320, 240, 678, False),
+        (640, 480, 530, True),
+        (1640, 1232, 1357, True),
+        # Version 3, standard and wide. Frames of 4:3 leave out the sensor's sides.
+        (1536, 864, 1693, False),
+        (1536, 864, 982, False),
+        (1920, 1080, 1411, True),
+        (640, 480, 627, True),
+        # Other lenses.
+        (2028, 1520, 5161, True),
+        (1280, 960, 400, True),
+    ],
+)
+def test_a_pi_camera_takes_no_lens_from_a_cropped_mode(width, height, focal, whole):
+    write_lens(Path("pi.yaml"), Lens(width, height, focal, focal, width / 2, height / 2, (0.0,) * 5))
+    Path("robot.toml").write_text('camera.source = "picamera2"')
+    with nullcontext() if whole else pytest.raises(ValueError, match="mode that crops"):
+        run("--from", "pi.yaml")
+    assert (load_profile(Path("robot.toml")).camera.calibrated_size is not None) == whole
+    assert "Updated usb.toml" in run("--from", "pi.yaml", "--robot", "usb.toml")
+
+
 def test_poor_views_are_refused_with_advice():
     with pytest.raises(PoorFit, match="gave 1 distinct views"):
         fit_camera(Profile(), photographs()[:1] * 8, Board())
@@ -111,7 +185,9 @@ def test_a_bent_board_is_refused():
 
 def test_live_it_passes_over_repeats_and_replaces_an_old_calibration(monkeypatch):
     feed = iter([frame for frame in photographs() for _ in range(2)])
-    capture = SimpleNamespace(isOpened=lambda: True, set=max, read=lambda: (True, next(feed)), release=list)
+    capture = SimpleNamespace(
+        isOpened=lambda: True, get=abs, set=max, read=lambda: (True, next(feed)), release=list
+    )
     monkeypatch.setattr(cv2, "VideoCapture", lambda *_: capture)
     monkeypatch.setattr(command, "VIEW_INTERVAL", 0)
     monkeypatch.setattr(command, "LIVE_VIEWS", 7)
@@ -138,6 +214,7 @@ def test_the_public_chessboard(public):
     ],
 )
 def test_public_files_are_read(public, name, view_deg, height):
+    Path("robot.toml").write_text('camera.source = "picamera2"')
     run("--from", public / name)
     camera = load_profile(Path("robot.toml")).camera
     assert (camera.view_deg, camera.height) == (pytest.approx(view_deg, abs=0.06), height)

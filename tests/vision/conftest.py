@@ -15,3 +15,14 @@ def video(tmp_path):
         writer.write(frame)
     writer.release()
     return path
+
+
+@pytest.fixture(scope="session")
+def lamp():
+    """Each row's light, as a share of the mean, from a lamp on the mains through a 20 ms rolling shutter."""
+
+    def light(mains, time, exposure, height):
+        moments = time + np.linspace(0, 0.02, height)[:, None] + exposure * np.arange(0.5, 32) / 32
+        return 1 + 0.5 * np.sin(4 * np.pi * (mains or 0) * moments).mean(axis=1)
+
+    return light

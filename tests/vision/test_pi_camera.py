@@ -1,5 +1,6 @@
 import sys
 import time
+from itertools import count
 from types import SimpleNamespace
 
 import numpy as np
@@ -87,6 +88,34 @@ def test_a_lock_holds_at_once_and_is_restored_by_the_profile(pi):
     assert held == {"exposure": 0.012345, "gain": 2.5, "colour_gains": (1.6, 1.9)}
     with Stream("picamera2", Camera(**held)):
         assert pi.config["controls"] == CHOSEN | {"FrameRate": 30}
+
+
+@pytest.mark.parametrize(("mains", "exposure", "gain"), [(50, 0.01, 3.086), (60, 0.008333, 3.704)])
+def test_a_lock_trades_exposure_for_gain_to_be_rid_of_bands(pi, lamp, mains, exposure, gain):
+    def capture(name, wait):
+        now = pi.capture_metadata(wait)
+        rows = lamp(mains, next(frames) / 30, now["ExposureTime"] / 1e6, 240)
+        return np.uint8(rows * now["ExposureTime"] * now["AnalogueGain"] / 250)[:, None, None]
+
+    frames, pi.capture_array = count(), capture
+    with Stream("picamera2", Camera()) as stream:
+        held = stream.lock()
+        assert np.ptp(stream.read()) <= 1
+    assert (held["exposure"], held["gain"]) == (exposure, gain)
+
+
+def test_a_stored_lens_of_a_cropped_mode_is_refused_by_the_camera_that_it_does_not_fit(pi):
+    """At 1280x720, version 2 cropped sees what version 1 sees whole."""
+    camera = Camera(height=180, view_deg=53, calibrated_size=(1280, 720))
+    with pytest.raises(ValueError, match="mode that crops"):
+        Stream("picamera2", camera)
+    assert pi.closed
+    for measured in (320, 180), (1640, 1232):
+        height = 320 * measured[1] // measured[0]
+        with Stream("picamera2", Camera(height=height, view_deg=30, calibrated_size=measured)):
+            assert pi.started
+    pi.sensor_resolution = 2592, 1944
+    assert Stream("picamera2", camera).read().shape == (180, 320, 3)
 
 
 def test_a_loose_cable_times_out_and_the_camera_still_closes(pi, tmp_path):

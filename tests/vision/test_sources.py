@@ -1,6 +1,9 @@
+import struct
+
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 from tlrl_embedded.model.camera_profile import Camera
 from tlrl_embedded.vision.sources import frames
@@ -12,6 +15,26 @@ def test_an_image_is_one_bgr_frame(tmp_path):
     [(name, frame)] = frames(path, Camera())
     assert name == path
     assert np.array_equal(frame, np.full((30, 40, 3), 77))
+
+
+def test_a_photograph_is_turned_by_its_tag_only_while_no_lens_is_calibrated(tmp_path):
+    exif, path = Image.Exif(), str(tmp_path / "phone.jpg")
+    exif[0x0112] = 6
+    Image.new("RGB", (64, 48)).save(path, exif=exif)
+    assert next(frames(path, Camera()))[1].shape == (64, 48, 3)
+    assert next(frames(path, Camera(calibrated_size=(640, 480))))[1].shape == (48, 64, 3)
+
+
+def test_so_is_a_video(tmp_path):
+    path = tmp_path / "phone.mp4"
+    writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"mp4v"), 30, (64, 48))
+    writer.write(np.zeros((48, 64, 3), np.uint8))
+    writer.release()
+    # The track's matrix follows the film's own.
+    level, turned = (struct.pack(">5i", *row) for row in [(65536, 0, 0, 0, 65536), (0, 65536, 0, -65536, 0)])
+    path.write_bytes(turned.join(path.read_bytes().rsplit(level, 1)))
+    assert next(frames(str(path), Camera()))[1].shape == (64, 48, 3)
+    assert next(frames(str(path), Camera(), as_stored=True))[1].shape == (48, 64, 3)
 
 
 def test_a_video_gives_every_frame_in_order(video):

@@ -18,11 +18,18 @@ os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
 getattr(cv2.utils, "logging", cv2).setLogLevel(0)  # OpenCV 4.10 keeps it at the top level.
 
 
-def frames(source: int | str, camera: Camera) -> Generator[tuple[str, MatLike], None, None]:
-    """Each frame with a name: an image's path, or `source#n` counting from 0."""
+def frames(
+    source: int | str, camera: Camera, as_stored: bool = False
+) -> Generator[tuple[str, MatLike], None, None]:
+    """Each frame with a name: an image's path, or `source#n` counting from 0.
+
+    A file is turned by its orientation tag, unless `as_stored` is set or the camera is calibrated: a lens
+    belongs to the pixels as the sensor gave them.
+    """
     if not is_live(source) and cv2.haveImageReader(_readable(source)):
+        turning = cv2.IMREAD_IGNORE_ORIENTATION if as_stored or camera.calibrated_size else 0
         try:
-            image = cv2.imread(str(source), cv2.IMREAD_COLOR)
+            image = cv2.imread(str(source), cv2.IMREAD_COLOR | turning)
         except cv2.error as error:
             raise ValueError(f"cannot decode the image {source}: it is too large") from error
         if image is None:
@@ -30,7 +37,7 @@ def frames(source: int | str, camera: Camera) -> Generator[tuple[str, MatLike], 
         camera.check_shape(image.shape[1], image.shape[0], str(source))
         yield str(source), image
         return
-    with Stream(source, camera) as stream:
+    with Stream(source, camera, as_stored) as stream:
         for number in count():
             frame = stream.read()
             if frame is None:
@@ -45,9 +52,9 @@ def is_live(source: int | str) -> bool:
 
 
 class Stream:
-    """An open camera or video file."""
+    """An open camera or video file. `as_stored` is as for `frames`."""
 
-    def __init__(self, source: int | str, camera: Camera) -> None:
+    def __init__(self, source: int | str, camera: Camera, as_stored: bool = False) -> None:
         self._device: PiCamera | UsbCamera | _Video
         self.period = 0.0
         """Seconds between a file's frames. A camera keeps its own pace, and has 0."""
@@ -55,7 +62,7 @@ class Stream:
             camera.check_shape(camera.width, camera.height, "camera.width by camera.height")
             self._device = PiCamera(camera) if source == PI_CAMERA else UsbCamera(source, camera)
         else:
-            self._device = _Video(str(source), camera)
+            self._device = _Video(str(source), camera, turned=not (as_stored or camera.calibrated_size))
             self.period = 1 / self._device.rate
 
     def __enter__(self) -> "Stream":
@@ -74,11 +81,12 @@ class Stream:
 
 
 class _Video:
-    def __init__(self, source: str, camera: Camera) -> None:
+    def __init__(self, source: str, camera: Camera, turned: bool) -> None:
         self._source, self._camera, self._started = source, camera, False
         self._capture = cv2.VideoCapture(_readable(source))
         if not self._capture.isOpened():
             raise ValueError(f"cannot decode {source}: give an image or a video file")
+        self._capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, int(turned))
         rate = self._capture.get(cv2.CAP_PROP_FPS)
         self.rate = rate if rate > 0 else camera.rate
 

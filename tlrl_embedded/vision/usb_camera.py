@@ -7,11 +7,14 @@ import cv2
 from cv2.typing import MatLike
 
 from tlrl_embedded.model.camera_profile import Camera
+from tlrl_embedded.vision.flicker import COMPARED_FRAMES, MAX_OVEREXPOSURE, steady_exposure
 
 MANUAL_EXPOSURE, AUTO_EXPOSURE = 1, 3
 EXPOSURE_STEPS = 10_000
 """In a second."""
 SETTLING_FRAMES, QUEUED_FRAMES = 45, 6
+RATE_SLACK = 0.95
+"""A camera may give 29.97 frames a second for 30."""
 
 
 class UsbCamera:
@@ -53,15 +56,15 @@ class UsbCamera:
     def lock(self) -> dict[str, Any]:
         """Holds whichever of exposure and white balance the camera lets one set."""
         capture = self._capture
-        capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, AUTO_EXPOSURE)
-        capture.set(cv2.CAP_PROP_AUTO_WB, 1)
+        self._adapt()
         brightness = self._brightness_after(SETTLING_FRAMES)
         held: dict[str, Any] = {}
         kelvins = round(capture.get(cv2.CAP_PROP_WB_TEMPERATURE))
         if kelvins >= 1000 and self._hold_white_balance(kelvins):
             held["colour_temperature"] = kelvins
         if self._hold_exposure(max(capture.get(cv2.CAP_PROP_EXPOSURE), 1)):
-            held["exposure"] = self._match(brightness) / EXPOSURE_STEPS
+            self._match(brightness)
+            held["exposure"] = round(capture.get(cv2.CAP_PROP_EXPOSURE)) / EXPOSURE_STEPS
             gain = capture.get(cv2.CAP_PROP_GAIN)
             if gain >= 0 and capture.set(cv2.CAP_PROP_GAIN, gain):
                 held["gain"] = gain
@@ -72,12 +75,10 @@ class UsbCamera:
 
     def _configure(self) -> None:
         camera, capture = self._camera, self._capture
-        width, height = camera.calibrated_size or (camera.width, camera.height)
-        # Decoding a JPEG costs more than finding the markers. A camera with no raw format keeps its own.
-        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*"YUYV"))
-        capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
-        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
-        capture.set(cv2.CAP_PROP_FPS, camera.rate)
+        # Decoding a JPEG costs more than finding the markers, but USB 2 is too slow for large raw frames.
+        if any(shortfall := self._ask_for("YUYV")) and self._ask_for("MJPG") >= shortfall:
+            self._ask_for("YUYV")
+        self._adapt()
         accepted = {
             "exposure": camera.exposure is None or self._hold_exposure(camera.exposure * EXPOSURE_STEPS),
             "gain": camera.gain is None or capture.set(cv2.CAP_PROP_GAIN, camera.gain),
@@ -91,6 +92,22 @@ class UsbCamera:
                 "delete that from the profile, and run `tlrl-calibrate colours` with this camera"
             )
 
+    def _ask_for(self, pixel_format: str) -> tuple[bool, float]:
+        """The driver picks its nearest mode. Returns whether the size is wrong, and the rate's shortfall."""
+        camera, capture = self._camera, self._capture
+        width, height = camera.calibrated_size or (camera.width, camera.height)
+        capture.set(cv2.CAP_PROP_FOURCC, cv2.VideoWriter.fourcc(*pixel_format))
+        capture.set(cv2.CAP_PROP_FRAME_WIDTH, width)
+        capture.set(cv2.CAP_PROP_FRAME_HEIGHT, height)
+        capture.set(cv2.CAP_PROP_FPS, camera.rate)
+        size = capture.get(cv2.CAP_PROP_FRAME_WIDTH), capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
+        return size != (width, height), max(RATE_SLACK * camera.rate - capture.get(cv2.CAP_PROP_FPS), 0)
+
+    def _adapt(self) -> None:
+        """A camera keeps the last program's lock until it is unplugged."""
+        self._capture.set(cv2.CAP_PROP_AUTO_EXPOSURE, AUTO_EXPOSURE)
+        self._capture.set(cv2.CAP_PROP_AUTO_WB, 1)
+
     def _hold_exposure(self, steps: float) -> bool:
         set_to = self._capture.set
         manual = set_to(cv2.CAP_PROP_AUTO_EXPOSURE, MANUAL_EXPOSURE)
@@ -100,8 +117,16 @@ class UsbCamera:
         set_to = self._capture.set
         return set_to(cv2.CAP_PROP_AUTO_WB, 0) and set_to(cv2.CAP_PROP_WB_TEMPERATURE, kelvins)
 
-    def _match(self, brightness: float) -> int:
-        """The exposure that gives this brightness: many cameras do not report the one that they chose."""
+    def _match(self, brightness: float) -> None:
+        """Sets an exposure that is free of flicker, if some gain gives about this brightness with it."""
+        exposure, gain = self._exposure_for(brightness), self._capture.get(cv2.CAP_PROP_GAIN)
+        self._hold_exposure(steady_exposure(exposure, self._camera.rate, self._film) * EXPOSURE_STEPS)
+        if self._trim_gain(brightness) > MAX_OVEREXPOSURE * brightness:
+            self._hold_exposure(exposure * EXPOSURE_STEPS)
+            self._capture.set(cv2.CAP_PROP_GAIN, gain)
+
+    def _exposure_for(self, brightness: float) -> float:
+        """In seconds. It is searched for, because many cameras do not report the one that they chose."""
         short, long = 1.0, EXPOSURE_STEPS / self._camera.rate
         for _ in range(7):
             steps = math.sqrt(short * long)
@@ -109,7 +134,27 @@ class UsbCamera:
             short, long = (
                 (steps, long) if self._brightness_after(QUEUED_FRAMES) < brightness else (short, steps)
             )
-        return round(self._capture.get(cv2.CAP_PROP_EXPOSURE))
+        return steps / EXPOSURE_STEPS
+
+    def _trim_gain(self, brightness: float) -> float:
+        """Returns the brightness that it reached. Each camera has its own scale of gain, or none."""
+        capture, level = self._capture, self._brightness_after(QUEUED_FRAMES)
+        gain = capture.get(cv2.CAP_PROP_GAIN)
+        step = max(gain, 32) // 2
+        while step and not math.isclose(level, brightness, rel_tol=0.05):
+            if not capture.set(cv2.CAP_PROP_GAIN, max(gain + math.copysign(step, brightness - level), 0)):
+                break
+            trial = self._brightness_after(QUEUED_FRAMES)
+            if abs(trial - brightness) < abs(level - brightness) - 1:
+                gain, level = capture.get(cv2.CAP_PROP_GAIN), trial
+            else:
+                step //= 2
+        capture.set(cv2.CAP_PROP_GAIN, gain)
+        return level
+
+    def _film(self, exposure: float) -> list[MatLike]:
+        self._hold_exposure(exposure * EXPOSURE_STEPS)
+        return [self.read() for _ in range(QUEUED_FRAMES + COMPARED_FRAMES)][QUEUED_FRAMES:]
 
     def _brightness_after(self, frames: int) -> float:
         for _ in range(frames):

@@ -1,0 +1,33 @@
+"""Finds an exposure at which lamps on the mains leave no bands in the picture."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from cv2.typing import MatLike
+
+FLICKER_HZ = 100, 120
+"""A lamp pulses twice in each cycle of 50 or 60 Hz."""
+COMPARED_FRAMES = 6
+MAX_OVEREXPOSURE = 1.4
+"""Brighter than this, the markers' colours clip, which is worse than bands."""
+NOISE = 0.005
+
+
+def steady_exposure(exposure: float, rate: float, film: Callable[[float], Sequence[MatLike]]) -> float:
+    """The nearest whole number of the lamps' pulses that fits in a frame, in seconds.
+
+    `film` gives consecutive frames at an exposure, and these tell which mains the room has.
+    """
+    # Bands stand still when the pulses keep step with the frames, so that mains is assumed until disproved.
+    assumed, other = (
+        min(max(round(exposure * hz), 1), hz // rate) / hz
+        for hz in sorted(FLICKER_HZ, key=lambda hz: abs(math.remainder(hz, rate)))
+    )
+    return other if banding(film(assumed)) > 2 * banding(film(other)) + NOISE else assumed
+
+
+def banding(frames: Sequence[MatLike]) -> float:
+    """How much a typical row's brightness differs between the frames, as a share of it."""
+    rows = np.array([np.mean(frame, axis=(1, 2)) for frame in frames])
+    return float(np.median(rows.std(axis=0) / (rows.mean(axis=0) + 1)))
