@@ -209,3 +209,26 @@ def test_orders_that_were_held_up_neither_move_the_robot_nor_judge_a_later_move(
         await client.until("policy")
 
     assert "person" not in {view["status"] for view in attend(run, visit)}
+
+
+@pytest.mark.parametrize(
+    ("line", "then"), [("train own.py:Unpaid --out run", "stopped"), ("drive own.py:Unpaid", "resting")]
+)
+def test_a_driver_who_is_cut_off_does_not_hand_the_robot_to_the_policy(command, line, then):
+    run = command(line)
+
+    async def fall_silent_and_then_vanish(client):
+        await client.until()
+        await client.hold(0)
+        await client.moving("person")
+        await asyncio.sleep(1.5)
+        client.key = None
+        view = await client.wait(1.4)
+        assert (view["status"], view["lapsed"]) == (then, then == "stopped")
+        await client.send("resume", view["stops"])
+        await client.hold(0)
+        await client.moving("person")
+
+    attend(run, fall_silent_and_then_vanish)
+    views = attend(run, lambda client: client.until(then))
+    assert "policy" not in {view["status"] for view in views}

@@ -239,7 +239,7 @@ def test_on_a_phone_one_finger_drives_while_another_judges_and_a_second_page_is_
         expect(each.locator("#status")).to_have_text("Waiting for a key")
     for width, height in (375, 667), (667, 375):
         page.set_viewport_size({"width": width, "height": height})
-        for part in page.locator("#camera, button:visible").all():
+        for part in page.locator("#camera, #receipt, button:visible").all():
             expect(part).to_be_in_viewport(ratio=1, timeout=1000)
 
     def finger(number, part):

@@ -62,6 +62,10 @@ class Controls:
         self.stops = 0
         self.lost = False
         """Whether the server has gone, and the stop button with it."""
+        self.by_hand = False
+        """Whether no policy is waiting to take over."""
+        self.lapsed = False
+        """Whether the stop came of a driver's page falling silent."""
         self.paused: Callable[[bool], None] = lambda _: None
         self._resumed = 0
         self._hold: Hold | None = None
@@ -92,11 +96,17 @@ class Controls:
         """`stops` is how many the person knew of, so a late resume cannot undo a newer stop."""
         if stops == self.stops and not (self.lost or self._stale(seen)):
             self.paused(False)
-            self._resumed = stops
+            self._resumed, self.lapsed = stops, False
 
     def lose(self) -> None:
         self.lost = True
         self.stop()
+
+    def lapse(self, client: int) -> None:
+        """A driver who is cut off has not let go, and can neither see the policy take over nor stop it."""
+        if self._hold and self._hold.client == client and not self.by_hand:
+            self.lapsed = True
+            self.stop()
 
     def hold(self, client: int, action: int | None, seen: float) -> None:
         """Timed from `seen`, so a message that was held up drives nothing. One client drives at a time."""

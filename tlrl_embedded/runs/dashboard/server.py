@@ -27,6 +27,8 @@ MAX_CLIENTS, MAX_CONNECTIONS = 8, 64
 MAX_MESSAGE_BYTES, MAX_MESSAGES_A_SECOND = 256, 100
 MAX_VIEW_BYTES = 2**24
 HEARTBEAT_SECONDS, FAREWELL_SECONDS = 10.0, 0.5
+LAPSE_SECONDS = 1.0
+"""A page that holds a key counts as cut off after this long a silence: before a policy would take over."""
 KILLED = {
     "how": "killed",
     "text": "The run was killed, or crashed",
@@ -73,6 +75,7 @@ class Client:
         self.number, self.link, self.transport = number, link, transport
         self.seen = time.monotonic()
         """The stamp in its latest answer. Messages keep their order, so this dates any that follow."""
+        self.holding = False
         self.answered, self.behind = asyncio.Event(), asyncio.Event()
         self.answered.set()
         self._second, self._messages = 0, 0
@@ -111,6 +114,8 @@ class Server:
             self._view = line.decode()
             for client in self._clients.values():
                 client.behind.set()
+                if time.monotonic() > client.seen + LAPSE_SECONDS:
+                    self._cut_off(client)
         with suppress(TimeoutError):
             await asyncio.wait_for(self._say_farewell(), FAREWELL_SECONDS)
 
@@ -181,6 +186,7 @@ class Server:
                 showing.cancel()
         finally:
             del self._clients[number]
+            self._cut_off(client)
             self._tell(number, ["hold", None, 0])
         return link
 
@@ -190,8 +196,8 @@ class Server:
             if order is None or (client.too_fast() and order != ["stop"]):
                 return
             match order:
-                case ["hold", _, int() | float() as seen]:
-                    client.seen = seen
+                case ["hold", action, int() | float() as seen]:
+                    client.holding, client.seen = action is not None, seen
                     client.answered.set()
                 case ["resume" | "reward", _]:
                     order.append(client.seen)
@@ -202,6 +208,11 @@ class Server:
             client.answered.clear()
             client.behind.clear()
             await client.show(self._view)
+
+    def _cut_off(self, client: Client) -> None:
+        if client.holding:
+            client.holding = False
+            self._tell(client.number, ["lapse"])
 
     def _tell(self, client: int, order: list[object]) -> None:
         with suppress(BrokenPipeError):

@@ -84,6 +84,8 @@ def _obey(pipe: IO[bytes], controls: Controls) -> None:
                         controls.resume(stops, seen)
                     case [_, "reward", sign, seen]:
                         controls.reward(sign, seen)
+                    case [client, "lapse"]:
+                        controls.lapse(client)
                     case [client, "hold", action, seen]:
                         controls.hold(client, action, seen)
     finally:

@@ -31,7 +31,7 @@ def with_dashboard(
     if config.seeds > 1:
         raise ValueError("the dashboard shows one robot, which runs one seed; leave out --seeds")
     controls = Controls()
-    controls.paused = conditions.paused
+    controls.paused, controls.by_hand = conditions.paused, by_hand
     view = View(doing, config, controls, successes)
     with (
         serving(site.port, site.lan, controls, view.make) as link,

@@ -143,6 +143,7 @@ class View(Witness):
             "learning": self._doing == "Learning" and config.learns,
             "asks": config.on == "hardware" and not (environment.by_hand or environment.caretaker),
             "driver": controls.driver,
+            "lapsed": controls.lapsed,
             "fault": environment.fault and str(environment.fault),
             "period": 1000 / config.robot.camera.rate,
             "actions": list(environment.actions),

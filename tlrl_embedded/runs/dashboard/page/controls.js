@@ -52,7 +52,7 @@ export class Controls {
     const taken = Boolean(view.driver) && view.driver !== view.client;
     const busy = Boolean(view.fault) || ["stopped", "resetting", "low battery", "ended"].includes(view.status);
     this.#enable(!taken && !busy, Boolean(view.presses?.open));
-    setText(byId("drive-note"), taken ? "ignored: another page has the keys" : "");
+    setText(byId("drive-note"), taken ? "ignored for now" : "");
     [...byId("actions").children].forEach((button, action) => {
       button.classList.toggle("current", action === view.action);
     });
@@ -60,6 +60,7 @@ export class Controls {
   }
 
   disable() {
+    if (byId("receipt").className === "sent") this.#receipt("Not confirmed: no connection", "warn");
     this.#enable(false, false);
     this.#letGo();
   }
@@ -74,7 +75,7 @@ export class Controls {
   #judge(sign) {
     if (byId("good").disabled) return this.#receipt("Not counted: no move is under way", "warn");
     this.#send(["reward", sign]);
-    this.#receipt(`${sign > 0 ? "Good" : "Bad"} sent…`);
+    this.#receipt(`${sign > 0 ? "Good" : "Bad"} sent…`, "sent");
   }
 
   // Only the run's own counts confirm a press.

@@ -11,10 +11,10 @@ const STATUS = {
   between: "Between episodes",
   stopped: "Stopped",
 };
-const NEW_LINK = "STOP cannot reach the robot from here. Open the link that the command printed, to its very end.";
+const NEW_LINK = "STOP cannot reach the robot from here. Open the whole link that the command printed.";
 const OTHER_WAYS = "use the stop pin, or Ctrl-C in the terminal";
 
-// Each gives [kind, status, advice].
+// The [kind, status, advice].
 function describe({ link, view, stop }) {
   if (link === "no token") return ["expired", "This page needs the token in the link", NEW_LINK];
   if (link === "expired") return ["expired", "This link has expired", `Another run has this address. ${NEW_LINK}`];
@@ -30,20 +30,21 @@ function describe({ link, view, stop }) {
   return ["offline", stop === "sending" ? `${cause}: STOP has not got through` : cause, advice];
 }
 
-function describeRun({ status, fault, by_hand, asks, driver, client }) {
+function describeRun({ status, fault, by_hand, asks, driver, client, lapsed }) {
   if (fault && status === "stopped") return [status, STATUS[status], `Fault: ${fault}. Resume waits for the robot.`];
   if (fault) return ["fault", `Fault: ${fault}`];
+  if (lapsed && status === "stopped") return [status, STATUS[status], "A page was cut off while it was driving."];
   if (status === "person" && driver && driver !== client) return [status, "Another page is driving"];
-  if (status === "resting" && !by_hand) return ["fault", "The policy takes over in a moment"];
+  if (status === "resting" && !by_hand) return ["handback", "The policy drives in 1 s"];
   if (status === "between" && asks) return [status, STATUS[status], "If the terminal asks, press Enter there."];
   return [status, STATUS[status]];
 }
 
 function describeEpisode({ episode, episodes, outcomes, ending }) {
   if (!episode) return "";
-  const last = outcomes.at(-1), ended = last && `${last.episode}: ${outcomeText(last)}`;
-  if (ending) return last ? `Episode ${ended}` : "";
-  return `Episode ${episode}${episodes ? ` of ${episodes}` : ""}${last ? ` · ${ended}` : ""}`;
+  const last = outcomes.at(-1), ended = last && outcomeText(last);
+  if (ending) return last ? `Episode ${last.episode}: ${ended}` : "";
+  return `Episode ${episode}${episodes ? ` of ${episodes}` : ""}${last ? ` · last: ${ended}` : ""}`;
 }
 
 export function showHeader(known) {

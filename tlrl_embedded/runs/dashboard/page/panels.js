@@ -34,7 +34,7 @@ export function showView(view) {
   if (!view.axes) return;
   document.body.classList.toggle("by-hand", view.by_hand);
   const { task, person } = view.rewards;
-  setText(byId("rewards"), `this episode: task ${signed(task)}, yours ${signed(person)}`);
+  setText(byId("rewards"), `task ${signed(task)}, yours ${signed(person)}`);
   setText(byId("camera-note"), view.frame ? "" : "no picture here: detections only");
   drawCamera(byId("camera"), view.frame, view.detections);
   showCurve(view.curve);
