@@ -40,5 +40,5 @@ def test_invalid_values_change_nothing(path, changes):
 
 
 def test_the_weakest_ir_sensor_sets_the_boards_limit(path):
-    update_profile(path, {"ir.gains": [20, 12.05, 30, 20], "ir.shifts": [0.01, 0.02, 0.01, 0.01]})
+    update_profile(path, {"ir.gains": [20, 12.05, 22, 20], "ir.shifts": [0.03, 0.02, 0.03, 0.03]})
     assert board_config(load_profile(path)).ir_limit == 200  # 12.05 / (0.04 + 0.02)

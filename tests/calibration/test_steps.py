@@ -112,7 +112,8 @@ def test_an_interrupt_stops_the_motors_before_the_boards_own_timeout(path):
 
 
 def test_an_ir_curve_is_exact_on_worked_values_and_refused_if_it_has_a_hump():
-    gaps = [0.03, 0.08, 0.18, 0.28]
-    assert fit_curve(gaps, [600, 300, 150, 100], "it") == pytest.approx((30, 0.02, 0), abs=1e-9)
+    gaps = [0.28, 0.18, 0.08, 0.03, 0.02, 0.01]
+    for counts in [100, 150, 300, 600], [100, 150, 300, 600, 650, 400], [100, 150, 300, 600, 1023]:
+        assert fit_curve(gaps, counts, "it") == pytest.approx((30, 0.02, 0), abs=1e-9)
     with pytest.raises(PoorFit, match="strays"):
-        fit_curve(gaps, [300, 500, 250, 100], "it")
+        fit_curve(gaps, [100, 250, 260, 600], "it")

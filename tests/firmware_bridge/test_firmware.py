@@ -414,13 +414,14 @@ def test_an_obstacle_bars_the_way_within_20_ms_and_never_latches(rig):
 
 
 def test_the_reflex_agrees_with_the_hosts():
-    profile = Profile.parse({"ir": {"angles_deg": [20, 90, -20, 160, -91]}}, "test")
-    reflex, units, rng = Reflex(profile), Units(profile), random.Random(0)
+    ir = {"angles_deg": [20, 90, -20, 160, -91], "gains": [20, 20, 22, 21, 20]}
+    profile = Profile.parse({"ir": ir, "safety": {"max_speed": 0.15}}, "test")
+    reflex, units, rng = Reflex(profile), [Units(profile, sensor) for sensor in range(5)], random.Random(0)
     config = replace(board_config(profile), dead_band=0, top_speed=10_000, ramp_ms=0, open_loop=True)
     for _ in range(500):
         counts = [rng.choice([0, 100, 100, 307, 307, 308, 1023]) for _ in range(5)]
         left, right = (rng.randrange(-1000, 1001, 250) for _ in range(2))
-        reading = Reading(0, 0, 0, 0, tuple(map(units.ir_distance, counts)), (), 0)
+        reading = Reading(0, 0, 0, 0, tuple(map(Units.ir_distance, units, counts)), (), 0)
         expected = reflex.apply(Command(left, right, 0), reading)
         pins = VirtualBoard()
         pins.set_inputs(0, 0, counts, 0)

@@ -11,15 +11,17 @@ def sensors_of(scene):
     return Sensors(scene.world, scene.world.robot)
 
 
-@pytest.mark.parametrize(("gap", "counts"), [(0, 800), (0.025, 400), (0.075, 200), (0.175, 100)])
+@pytest.mark.parametrize(("gap", "counts"), [(0.015, 500), (0.025, 400), (0.075, 200), (0.175, 100)])
 def test_ir_counts_fall_inversely_with_the_gap_to_a_wall_or_a_robot(make_scene, gap, counts):
     ahead = {"ir__noise": 0, "ir__angles_deg": [0]}
     assert sensors_of(make_scene((0, gap - 0.55, -pi / 2), **ahead)).ir(0) == counts
     assert sensors_of(make_scene((0, 0, 0), (0.1 + gap, 0, 0), **ahead)).ir(0) == counts
 
 
-def test_ir_saturates(make_scene):
-    assert sensors_of(make_scene((0.55, 0, 0), ir__gain=40)).ir(0) == 1023
+@pytest.mark.parametrize(("gap", "counts"), [(0.075, 300), (0.025, 600), (0.02, 480), (0.01, 240), (0, 0)])
+def test_ir_counts_fall_again_nearer_than_their_peak(make_scene, gap, counts):
+    sharp = {"ir__noise": 0, "ir__angles_deg": [0], "ir__gain": 30, "ir__peaks": [600]}
+    assert sensors_of(make_scene((0.55 - gap, 0, 0), **sharp)).ir(0) == counts
 
 
 def test_each_ir_sensor_reports_the_nearest_point_in_its_own_beam(make_scene):

@@ -4,7 +4,6 @@ import math
 
 from firmware_bridge.messages import DUTY_FULL, Config
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.units import Units
 
 MAX_TICK_RATE = 32767
 
@@ -18,8 +17,6 @@ def board_config(profile: Profile) -> Config:
             f"and the board counts 1 to {MAX_TICK_RATE}"
         )
     angles = list(enumerate(profile.ir.angles_deg))
-    # The board has one limit, so the weakest sensor sets it and the others stop the robot a little sooner.
-    ir_limit = min(Units(profile, channel).ir_counts(safety.stop_distance) for channel, _ in angles)
     return Config(
         top_speed=top_speed,
         dead_band=round(wheels.dead_band * DUTY_FULL),
@@ -37,7 +34,7 @@ def board_config(profile: Profile) -> Config:
         left_encoder_reversed=wheels.left.encoder_reversed,
         right_encoder_reversed=wheels.right.encoder_reversed,
         open_loop=not wheels.encoders,
-        ir_limit=math.floor(ir_limit),
+        ir_limit=math.floor(profile.ir_limit),
         ir_ahead=sum(1 << channel for channel, angle in angles if abs(angle) < 90),
         ir_behind=sum(1 << channel for channel, angle in angles if abs(angle) > 90),
     )

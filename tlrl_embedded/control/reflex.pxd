@@ -6,8 +6,11 @@ from tlrl_embedded.model.values cimport Command, Reading
 
 @cython.final
 cdef class Reflex:
-    cdef double _stop_distance
-    cdef list _guards
+    cdef double _nearest, _reach, _fastest, _braking_seconds, _quarter_turn, _blind_at, _turned
+    cdef int _barred
+    cdef list _guards, _stop_distances
 
-    @cython.locals(distance=double, guard=int)
     cpdef Command apply(self, Command command, Reading reading)
+
+    @cython.locals(distance=double, guard=int, stop_distance=double, braking_distance=double, near=double, known=bint)
+    cdef bint _blocked(self, int way, double speed, Reading reading)

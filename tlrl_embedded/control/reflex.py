@@ -2,22 +2,49 @@
 
 import math
 
-from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.profile import IR_DELAY, Profile
 from tlrl_embedded.model.values import Command, Reading
 
 
 class Reflex:
+    """Drops any travel toward a near obstacle. A round robot may still turn on the spot, or leave."""
+
     def __init__(self, profile: Profile) -> None:
-        self._stop_distance = profile.safety.stop_distance
+        # Where the firmware stops the robot, so that it holds no surprise for the loop or a simulated robot.
+        self._stop_distances = [gain / profile.ir_limit - shift for gain, shift in profile.ir.curves]
+        self._nearest, self._reach = profile.ir.nearest, profile.ir.reach
+        self._fastest = profile.speed_limit
+        self._braking_seconds = profile.wheels.lag + IR_DELAY + 1 / profile.camera.rate
+        self._quarter_turn = profile.wheels.track * math.pi / 2
         # 1 for a sensor that guards the way ahead, -1 for the way back, 0 for one that looks sideways.
         self._guards = [(abs(angle) < 90) - (abs(angle) > 90) for angle in profile.ir.angles_deg]
+        # The obstacle that it last stopped for: which way, and by odometry where the sensors lose it.
+        self._barred, self._blind_at, self._turned = 0, 0.0, 0.0
 
     def apply(self, command: Command, reading: Reading) -> Command:
-        """Drop any travel toward a near obstacle. A round robot may still turn on the spot, or leave."""
         forward = (command.left + command.right) / 2
+        if forward == 0 or not self._blocked(1 if forward > 0 else -1, abs(forward), reading):
+            return command
+        turn = (command.right - command.left) / 2
+        return Command(-turn, turn, command.neck)
+
+    def _blocked(self, way: int, speed: float, reading: Reading) -> bool:
+        travel, turned = way * (reading.left + reading.right) / 2, reading.right - reading.left
+        known = way == self._barred and abs(turned - self._turned) < self._quarter_turn
+        if known and travel > self._blind_at:
+            # It has coasted so near that the sensors show the obstacle as far.
+            return True
+        # It should come to rest before that.
+        braking_distance = self._nearest + min(speed, self._fastest) * self._braking_seconds
         for sensor in range(len(self._guards)):
             distance, guard = reading.ir[sensor], self._guards[sensor]
-            if forward * guard > 0 and (distance < self._stop_distance or math.isnan(distance)):
-                turn = (command.right - command.left) / 2
-                return Command(-turn, turn, command.neck)
-        return command
+            stop_distance = self._stop_distances[sensor]
+            near = min(max(stop_distance, braking_distance), self._reach)
+            if guard == way and (distance < near or math.isnan(distance)):
+                if not known:
+                    self._barred, self._turned = way, turned
+                    self._blind_at = travel + max(distance - self._nearest, 0.0)
+                return True
+        if way == self._barred:
+            self._barred = 0
+        return False

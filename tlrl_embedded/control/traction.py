@@ -25,7 +25,7 @@ class Traction:
 
     def __init__(self, profile: Profile) -> None:
         # The firmware's reflex may act a little before the loop's.
-        wary = profile.safety.model_copy(update={"stop_distance": 1.25 * profile.safety.stop_distance})
+        wary = profile.safety.model_copy(update={"stop_distance": 1.25 * profile.reflex_distance})
         self._reflex = Reflex(profile.model_copy(update={"safety": wary}))
         self._slowest = SLOWEST * profile.wheels.top_speed
         self._fastest = profile.safety.max_speed

@@ -3,6 +3,7 @@
 Lengths are in metres and times in seconds; keys that end in `_deg` are in degrees.
 """
 
+import math
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
@@ -17,6 +18,12 @@ from tlrl_embedded.model.twin_profile import Twin
 
 ADC_FULL_SCALE = 1023
 MAX_ANALOG_SENSORS = 7
+SHARP_PEAK = 620.0
+"""The counts at which a GP2Y0A21 or a GP2Y0A41 peaks: a little over 3 V, out of 5."""
+IR_DELAY = 0.05
+"""A GP2Y0A21 takes up to 48 ms to measure, and a GP2Y0A41 less."""
+BOARD_DELAY = 0.013
+"""From an IR sensor's pin to the motors' pins, by the firmware's reflex."""
 
 
 class Body(Settings):
@@ -71,7 +78,11 @@ class Neck(Settings):
 
 
 class Infrared(Settings):
-    """Range sensors on the body's rim. One reads `gain / (distance + shift)` ADC counts."""
+    """Range sensors on the body's rim.
+
+    One reads `gain / (distance + shift)` ADC counts, up to its peak. Nearer than that its output falls
+    again, so that a near obstacle looks like a far one.
+    """
 
     angles_deg: tuple[Bearing, ...] = Field(default=(20.0, -20.0, 160.0, -160.0), min_length=1)
     beam_deg: float = Field(default=30.0, ge=0, le=90)
@@ -83,6 +94,8 @@ class Infrared(Settings):
     gains: tuple[Positive, ...] = ()
     shifts: tuple[Length, ...] = ()
     """Each sensor's own curve, in place of `gain` and `shift`."""
+    peaks: tuple[Annotated[float, Field(ge=1, le=ADC_FULL_SCALE)], ...] = ()
+    """The most counts that each was measured to read. Unmeasured, it is taken to be a Sharp sensor."""
 
     @property
     def curves(self) -> list[tuple[float, float]]:
@@ -92,10 +105,32 @@ class Infrared(Settings):
             zip(self.gains or (self.gain,) * count, self.shifts or (self.shift,) * count, strict=True)
         )
 
+    @property
+    def peak_counts(self) -> tuple[float, ...]:
+        return self.peaks or (SHARP_PEAK,) * len(self.angles_deg)
+
+    @property
+    def nearest(self) -> float:
+        """The least range that every sensor can be trusted to show, with a margin below its peak."""
+        curves = zip(self.curves, self.peak_counts, strict=True)
+        return max(0.0, *(gain / (0.97 * peak) - shift for (gain, shift), peak in curves))
+
+    def check_guards(self, stop_distance: float) -> None:
+        """Raises a ValueError, with the fix, if the sensors are blind at that range."""
+        # The curves are measured with a ruler, and the reflex keeps to `nearest` in any case.
+        if stop_distance < self.nearest - 0.002:
+            least = math.ceil(round(100 * self.nearest, 9)) / 100
+            raise ValueError(
+                f"the IR sensors cannot guard a safety.stop_distance of {stop_distance:g} m, since their "
+                f"output falls again when an obstacle is that near: set it to {least:g} or more"
+            )
+
     @model_validator(mode="after")
     def _one_curve_each(self) -> Self:
-        if {len(self.gains), len(self.shifts)} - {0, len(self.angles_deg)}:
-            raise ValueError("gains and shifts must each be empty, or hold a value for each of angles_deg")
+        if {len(self.gains), len(self.shifts), len(self.peaks)} - {0, len(self.angles_deg)}:
+            raise ValueError(
+                "gains, shifts and peaks must each be empty, or hold a value for each of angles_deg"
+            )
         return self
 
 
@@ -166,7 +201,7 @@ class Safety(Settings):
     max_acceleration: float = Field(default=4.0, ge=0.05)
     """No wheel gains speed faster. Slowing down is never limited."""
     stop_distance: Length = 0.04
-    """The IR range at which the robot stops moving toward an obstacle."""
+    """The least IR range at which the robot stops moving toward an obstacle."""
     command_timeout: float = Field(default=0.2, ge=0.05, le=0.25)
     """The board stops the motors by itself after this long without a command."""
     max_age: float = Field(default=0.25, gt=0, le=1)
@@ -217,6 +252,28 @@ class Profile(Settings):
         limit = min(self.safety.max_speed, self.wheels.top_speed)
         return min(limit, self.ros.max_speed) if self.board.protocol == "ros_arduino_bridge" else limit
 
+    @property
+    def reflex_distance(self) -> float:
+        """The IR range within which no travel toward an obstacle is allowed, however slow.
+
+        It is `safety.stop_distance`, or more if the firmware could not stop the robot from there before the
+        sensors' output has fallen back below what they read at that range.
+        """
+        braking = self.speed_limit * (self.wheels.lag + IR_DELAY + BOARD_DELAY)
+        distance = max(self.safety.stop_distance, self.ir.nearest)
+        for (gain, shift), peak in zip(self.ir.curves, self.ir.peak_counts, strict=True):
+            # Nearer than `fold` the output is in proportion to the range. This is the root of
+            # peak * (distance - braking) / fold = gain / (distance + shift).
+            fold = max(0.0, gain / peak - shift)
+            root = math.sqrt((braking + shift) ** 2 + 4 * fold * gain / peak)
+            distance = max(distance, (braking - shift + root) / 2)
+        return min(distance, self.ir.reach)
+
+    @property
+    def ir_limit(self) -> float:
+        """The counts above which a sensor stops the robot. The board has one limit: the weakest sensor's."""
+        return min(gain / (self.reflex_distance + shift) for gain, shift in self.ir.curves)
+
     def beacon_channels(self) -> tuple[int, ...]:
         """Only a follower has receivers, so only a follower's profile must leave room for them."""
         taken, receivers = len(self.ir.angles_deg), self.beacon.receivers
@@ -245,6 +302,8 @@ class Profile(Settings):
             raise ValueError(
                 "the IR sensors saturate before safety.stop_distance; raise it, or check ir.gain"
             )
+        if self.ir.peaks:
+            self.ir.check_guards(self.safety.stop_distance)
         if self.safety.command_timeout * self.camera.rate < 2:
             raise ValueError("safety.command_timeout must last at least two frames at camera.rate")
         if self.arena.size < 10 * self.body.radius:

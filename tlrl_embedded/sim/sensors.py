@@ -19,7 +19,7 @@ class Sensors:
         self.units = Units(profile)
         self.ir_count = len(profile.ir.angles_deg)
         self._curves = [self.units] * self.ir_count
-        if profile.ir.gains or profile.ir.shifts:
+        if profile.ir.gains or profile.ir.shifts or profile.ir.peaks:
             self._curves = [Units(profile, sensor) for sensor in range(self.ir_count)]
         self.battery = round(profile.battery.volts / self.units.volts_per_count)
         self._world = world
@@ -49,7 +49,7 @@ class Sensors:
             self._heading = self._pose.heading
             self._cos, self._sin = math.cos(self._heading), math.sin(self._heading)
         free = min(self._cast(3 * sensor), self._cast(3 * sensor + 1), self._cast(3 * sensor + 2))
-        counts = self.curve(sensor).ir_counts(max(free - self._world.radius, 0.0))
+        counts = self.curve(sensor).ir_output(max(free - self._world.radius, 0.0))
         return self._digitise(counts + self._world.noise.normal(self._ir_noise))
 
     def beacon(self, receiver: int) -> float:

@@ -25,7 +25,9 @@ class Follower:
         self._speed = settings.speed
         self._push = settings.push
         self._veer = DEGREE * settings.veer_deg
-        self._avoid_distance = settings.avoid_distance
+        # Where the reflex acts early, so must avoidance, or it would never get its turn.
+        early = profile.reflex_distance - profile.safety.stop_distance
+        self._avoid_distance = settings.avoid_distance + early
         self._half_size = profile.arena.size / 2
         self._neck_range = DEGREE * profile.neck.range_deg
         self._corners = [_corner(angle) for angle in profile.ir.angles_deg]

@@ -43,7 +43,7 @@ def _find(task: Task, centre: Centre) -> Manoeuvre:
 def _fresh_place(task: Task, centre: Centre, random: np.random.Generator) -> tuple[float, float]:
     """Any that is off the walls, and too far from the centre to instruct a follower there."""
     profile = task.profile
-    reach = profile.arena.size / 2 - profile.body.radius - profile.safety.stop_distance
+    reach = profile.arena.size / 2 - profile.body.radius - profile.reflex_distance
     nearest = min(3 * profile.body.radius + profile.follower.instruction_distance, reach)
     along = across = 0.0
     while math.hypot(along, across) < nearest:

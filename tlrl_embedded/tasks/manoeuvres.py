@@ -54,7 +54,7 @@ def roam(task: "Task", random: np.random.Generator) -> Manoeuvre:
 def way_is_clear(task: "Task", direction: float) -> bool:
     """Ahead for a positive direction, and behind for a negative one."""
     profile = task.profile
-    margin = min(CLEARANCE * profile.safety.stop_distance, profile.ir.reach)
+    margin = min(CLEARANCE * profile.reflex_distance, profile.ir.reach)
     return all(
         distance >= margin
         for angle, distance in zip(profile.ir.angles_deg, task.reading.ir, strict=True)

@@ -128,6 +128,10 @@ def _battery(readings: list[Reading], profile: Profile) -> Finding:
 def _infrared(readings: list[Reading], profile: Profile) -> Finding:
     if profile.board.protocol == "ros_arduino_bridge" and not profile.ros.ir_pins:
         return Finding("IR", "skipped", "ros.ir_pins names none")
+    try:
+        profile.ir.check_guards(profile.safety.stop_distance)
+    except ValueError as error:
+        return failed("IR", str(error), "Then run `tlrl-calibrate ir`, which measures where they go blind.")
     ranges = np.array([reading.ir for reading in readings]).T
     medians = np.median(ranges, axis=1)
     faults = []
