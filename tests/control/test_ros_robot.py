@@ -112,6 +112,7 @@ def test_it_drives_at_the_speed_asked_and_reads_in_si_units(rig):
 
 
 def test_a_dead_host_leaves_it_driving_for_a_third_of_a_metre_at_most(rig):
+    rig.drive(Command(9, 4.5, 0), 0.4)
     applied = rig.robot.send(Command(9, 4.5, 0))
     # 0.15 m/s is 34.65 ticks in 33 ms.
     assert (applied.left, applied.right) == pytest.approx((34 / 231, 17 / 231))
@@ -168,10 +169,29 @@ def test_a_bad_encoder_never_brings_full_power(rig, fault, seconds_before):
     assert 0.05 < fastest < 0.25
 
 
+def test_a_garbled_speed_is_cut_short(rig):
+    rig.drive(AHEAD, 1)
+    rig.board.write(b"m 2323\r")
+    rig.wait(1 / 30)
+    assert rig.board.duty[0] == 1
+    rig.drive(AHEAD, 4 / 30)
+    assert rig.board.duty[0] < 0.3
+
+
 def test_a_speed_that_the_firmware_would_ignore_is_not_called_applied(rig):
-    # 2 and 3 ticks in 33 ms.
-    applied = rig.robot.send(Command(2 / 231, 3 / 231, 0))
-    assert (applied.left, applied.right) == (0, pytest.approx(3 / 231))
+    # 2 ticks in 33 ms.
+    rig.drive(Command(2 / 231, 0.1, 0), 1)
+    applied = rig.robot.send(Command(2 / 231, 0.1, 0))
+    assert (applied.left, applied.right) == (0, pytest.approx(23 / 231))
+
+
+def test_a_speed_is_not_called_applied_before_the_wheel_has_power_to_turn(rig):
+    # 5 ticks a frame add 2 to the PWM in each, and the dead band ends at 31.
+    slow = Command(5 / 231, 5 / 231, 0)
+    rig.drive(slow, 0.4)
+    assert (rig.robot.send(slow).left, rig.body.left.travel) == (0, 0)
+    rig.drive(slow, 1)
+    assert rig.robot.send(slow).left == pytest.approx(5 / 231, abs=2 / 231)
 
 
 def test_a_command_that_is_withheld_is_not_called_applied(rig):

@@ -157,6 +157,40 @@ def test_a_robot_that_is_as_described_has_no_fault(changes):
     assert {finding.status for finding in findings} == {"ok"}, findings
 
 
+@pytest.mark.parametrize("ros", [False, True])
+@pytest.mark.parametrize(
+    ("motors", "encoders", "words"),
+    [
+        (-1, 1, "the motors' left and right"),
+        (1, -1, "the encoders' left and right"),
+        (-1, -1, "of the motors and of"),
+    ],
+)
+def test_swapped_plugs_are_not_called_reversed_wheels(ros, motors, encoders, words):
+    workshop = ros_workshop({}) if ros else workshop_with()
+
+    class Crossed:
+        duty = property(lambda _: workshop.link.duty[::motors])
+
+        def set_inputs(self, left, right, *others):
+            workshop.link.set_inputs(*(left, right)[::encoders], *others)
+
+        def __getattr__(self, name):
+            return getattr(workshop.link, name)
+
+    workshop.clock = Wiring(Crossed(), workshop._scene)
+    found = complaints(workshop, HEALTHY.updated(ROS if ros else {}, "profile"))
+    assert words in found["left wheel"]
+    assert words in found["right wheel"]
+
+
+def test_wheels_that_are_both_reversed_are_not_called_swapped():
+    changes = {
+        f"wheels.{side}.{part}_reversed": True for side in ("left", "right") for part in ("motor", "encoder")
+    }
+    assert "Set wheels.left.motor_reversed" in complaints(workshop_with(changes))["left wheel"]
+
+
 def test_a_robot_with_no_cage_is_healthy():
     workshop = workshop_with({})
     workshop.place(Pose(0, 0.2, -AHEAD, 0), Pose(0, -0.2, 0.4, 0))

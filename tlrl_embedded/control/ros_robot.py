@@ -79,10 +79,10 @@ class RosRobot:
 
     def send(self, command: Command) -> Command:
         now = self._clock.now()
-        left, right, stop_first, applied = self._governor.apply(command, now)
+        left, right, stop_first, neck = self._governor.apply(command, now)
         # The servo has no sensor. Its set point tells where it is only if it moves no faster than the servo.
         seconds = min(now - self._sent_at, 1 / self._profile.camera.rate)
-        self._neck += clamp(applied.neck - self._neck, math.radians(self._profile.neck.speed_deg) * seconds)
+        self._neck += clamp(neck - self._neck, math.radians(self._profile.neck.speed_deg) * seconds)
         self._sent_at = now
         degrees = round((self._units.neck_pulse(self._neck) - SERVO_MIN_US) / SERVO_US_PER_DEGREE)
         try:
@@ -90,8 +90,7 @@ class RosRobot:
         except BoardError as error:
             raise RobotError(error, error.recoverable) from error
         # After a lost survey the board may have been left with the targets before.
-        left, right = self._board.targets
-        return Command(left * self._governor.speed_step, right * self._governor.speed_step, applied.neck)
+        return self._governor.applied(*self._board.targets, neck)
 
     def stop(self) -> None:
         self._board.stop()

@@ -27,7 +27,7 @@ class RosDrive:
             self._regulators = [Regulator(count) for count in self._counts()]
             self._wheels[0].duty = self._wheels[1].duty = 0.0
         self._regulators[0].target, self._regulators[1].target = targets.left, targets.right
-        return targets.applied
+        return self._governor.applied(targets.left, targets.right, targets.neck)
 
     def _steps(self, seconds: float) -> Iterator[float]:
         """Cut a while at the regulator's frames. The wheels roll through each piece in turn."""

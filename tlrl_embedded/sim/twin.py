@@ -28,8 +28,10 @@ class TwinRobot:
     def send(self, command: Command) -> Command:
         applied = self._limits.apply(command)
         left, right = applied.left * self._left, applied.right * self._right
-        self._true.send(Command(left, right, applied.neck + self._neck))
-        return applied
+        given = self._true.send(Command(left, right, applied.neck + self._neck))
+        if given.left == left and given.right == right:
+            return applied
+        return Command(given.left / self._left, given.right / self._right, applied.neck)
 
     def stop(self) -> None:
         self._true.stop()

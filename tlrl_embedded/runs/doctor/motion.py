@@ -34,6 +34,7 @@ class _Moment(NamedTuple):
     reading: Reading
     exposed: float
     bearings: dict[str, float]
+    distances: dict[str, float]
 
 
 class _Mover:
@@ -55,8 +56,8 @@ class _Mover:
         end = clock.now() + seconds
         while clock.now() < end and not (until and moments and until(moments[-1])):
             self._robot.send(command)
-            exposed, bearings = self._look()
-            moments.append(_Moment(self._robot.read(), exposed, bearings))
+            seen = self._look()
+            moments.append(_Moment(self._robot.read(), *seen))
             if clock.now() - moments[-1].reading.time > self._max_age:
                 raise RobotError("the board fell silent during the move, as it does when it browns out")
         return moments
@@ -64,14 +65,15 @@ class _Mover:
     def rest(self) -> _Moment:
         return self.hold(REST, SETTLE_SECONDS if self._detector else COAST_SECONDS)[-1]
 
-    def _look(self) -> tuple[float, dict[str, float]]:
+    def _look(self) -> tuple[float, dict[str, float], dict[str, float]]:
         if self._detector is None:
             self._workshop.clock.wait_until(self._workshop.clock.now() + 1 / self._camera.rate)
-            return math.nan, {}
+            return math.nan, {}, {}
         frame, arrival = self._workshop.frame()
         sighting = self._detector.detect(frame, arrival - self._camera.latency)
-        focal = self._camera.focal
-        return sighting.time, {name: bearing_of(seen.x, focal) for name, seen in sighting.objects.items()}
+        focal, objects = self._camera.focal, sighting.objects.items()
+        bearings = {name: bearing_of(seen.x, focal) for name, seen in objects}
+        return sighting.time, bearings, {name: seen.distance for name, seen in objects}
 
 
 def check_motion(profile: Profile, workshop: Workshop, sees: bool, may_drive: bool) -> Iterator[Finding]:
@@ -143,6 +145,8 @@ class _Travel(NamedTuple):
     rolled: float
     """As the camera saw it, or NaN."""
     counted: float
+    other_counted: float
+    """By the other wheel's encoder."""
 
 
 def _wheel(mover: _Mover, profile: Profile, side: str) -> Finding:
@@ -150,7 +154,8 @@ def _wheel(mover: _Mover, profile: Profile, side: str) -> Finding:
 
     def travel(start: _Moment, end: _Moment) -> _Travel:
         rolled = _turn(start, end) * profile.wheels.track * (1 if side == "right" else -1)
-        return _Travel(rolled, getattr(end.reading, side) - getattr(start.reading, side))
+        left, right = end.reading.left - start.reading.left, end.reading.right - start.reading.right
+        return _Travel(rolled, left, right) if side == "left" else _Travel(rolled, right, left)
 
     def nudge(start: _Moment, speed: float) -> _Moment:
         command = Command(speed * (side == "left"), speed * (side == "right"), 0.0)
@@ -160,13 +165,48 @@ def _wheel(mover: _Mover, profile: Profile, side: str) -> Finding:
     before = mover.rest()
     after = nudge(before, speed)
     back = nudge(after, -speed)
-    rolled, counted = map(_direction, travel(before, after))
+    rolled, counted, other_counted = map(_direction, travel(before, after))
+    if other_counted and not counted:
+        plugs = {1: "encoders'", 0: "motors' or the encoders'", -1: "motors'"}[rolled]
+        return failed(
+            f"{side} wheel", "the other wheel's encoder counts", f"Swap the {plugs} left and right plugs."
+        )
+    # The other wheel rolling forward turns the robot just as this one would in rolling backward.
+    if rolled < 0 < counted and _advances(mover, profile):
+        return failed(
+            f"{side} wheel",
+            "the other wheel turns",
+            "Swap the left and right plugs of the motors and of any encoders.",
+        )
     if not rolled and not counted and any(map(_direction, travel(after, back))):
         fix = "Check the wires to the motor driver's direction pins."
         if _runs_ros(profile):
             fix += f" If the firmware has servos, see docs/ros-arduino-bridge.md: {SERVOS_TAKE_PWM}."
         return failed(f"{side} wheel", "turns only when it is driven backward", fix)
     return _judge_wheel(profile, side, rolled, counted)
+
+
+def _advances(mover: _Mover, profile: Profile) -> bool:
+    """Whether the markers come nearer when both wheels are driven forward. The robot then goes back."""
+    speed, seconds = _nudge(profile)
+    stands = [mover.rest()]
+    for velocity in speed, -speed:
+        mover.hold(
+            Command(velocity, velocity, 0.0),
+            seconds + NUDGE_METRES / speed,
+            _has_counted(stands[-1], 2 * NUDGE_METRES),
+        )
+        stands.append(mover.rest())
+    before, after = stands[0].distances, stands[1].distances
+    nearer = [before[name] - after[name] for name in before.keys() & after.keys()]
+    return bool(nearer) and float(np.mean(nearer)) > NUDGE_METRES
+
+
+def _has_counted(start: _Moment, metres: float) -> Callable[[_Moment], bool]:
+    return lambda now: (
+        max(abs(now.reading.left - start.reading.left), abs(now.reading.right - start.reading.right))
+        >= metres
+    )
 
 
 def _runs_ros(profile: Profile) -> bool:
