@@ -62,8 +62,10 @@ static void watch_encoder(Wheel *wheel, int32_t target, int32_t moved, uint8_t m
 /* A bridge for which any duty is full power keeps a wheel fast however far the loop cuts the duty.
  * `driven` is the speed that the duty should give. */
 static void watch_speed(Wheel *wheel, const Config *config, int32_t driven, int32_t moved, uint8_t ms) {
-    int32_t on_target = size_of(wheel->ideal_speed) / 256 * 9 / 8;
-    int32_t strong_motor = clamp(size_of(driven) * 5 / 2, 0, 2 * size_of(wheel->target));
+    /* Shifts, since an AVR takes 40 us to divide. */
+    int32_t ideal = size_of(wheel->ideal_speed) >> 8;
+    int32_t on_target = ideal + (ideal >> 3);
+    int32_t strong_motor = clamp(size_of(driven) * 5 >> 1, 0, 2 * size_of(wheel->target));
     int32_t coasting = config->top_speed / 2;
     int32_t plausible = larger(on_target, larger(strong_motor, coasting));
     int32_t gained = (wheel->ideal_speed < 0 ? -moved : moved) * 1000 - plausible * ms;
