@@ -164,8 +164,9 @@ def test_the_page_shows_a_users_task_with_its_names_as_text_and_fits_a_phone(sta
     assert page.evaluate("document.documentElement.scrollWidth") == 360
 
 
-def test_offline_a_stop_is_kept_and_a_resume_is_not(command, network, page):
-    page.goto(network.link_to(command("train guidance --out run")))
+def test_offline_a_stop_is_kept_and_a_resume_is_not_and_a_held_key_becomes_a_stop(command, network, page):
+    run = command("train guidance --out run")
+    page.goto(network.link_to(run))
     status = page.locator("#status")
     expect(status).to_have_text("The policy is driving")
     network.up.clear()
@@ -188,6 +189,17 @@ def test_offline_a_stop_is_kept_and_a_resume_is_not(command, network, page):
     assert status.text_content() == "Stopped"
     page.tap("#resume")
     expect(status).to_have_text("The policy is driving")
+
+    onlooker = page.context.new_page()
+    onlooker.goto(run.link)
+    expect(onlooker.locator("#status")).to_have_text("The policy is driving")
+    page.keyboard.down("ArrowLeft")
+    expect(status).to_have_text("A person is driving")
+    network.up.clear()
+    expect(onlooker.locator("#status")).to_have_text("Stopped")
+    network.up.set()
+    expect(status).to_have_text("Stopped")
+    expect(page.locator("#advice")).to_contain_text("cut off while it was driving")
 
 
 @pytest.mark.parametrize(

@@ -112,10 +112,10 @@ class Controls:
         """Timed from `seen`, so a message that was held up drives nothing. One client drives at a time."""
         if self.driver not in (None, client):
             return
-        if action is None or not 0 <= action < self.actions or self.stopped:
-            self._hold = None
-        else:
+        if action is not None and 0 <= action < self.actions and not self.stopped:
             self._hold = Hold(client, int(action), min(seen, self.now()) + HOLD_SECONDS)
+        elif self._hold and self._hold.client == client:  # Another's, which has run out, is kept for `lapse`.
+            self._hold = None
 
     def reward(self, sign: int, seen: float) -> None:
         self.presses.add(sign, self._stale(seen))
