@@ -61,7 +61,7 @@ def calibrate_with_help(arguments, monkeypatch):
         markers = (frames[0] for frames in person.show_markers() for _ in range(STALE_FRAMES + FRAMES))
         shown = iter(photographs()) if arguments == ["camera"] else markers
         stream = SimpleNamespace(lock=dict, period=0.1, read=lambda: next(shown, None))
-        patch.setattr("tlrl_embedded.vision.sources.Stream", lambda *_: nullcontext(stream))
+        patch.setattr("tlrl_embedded.vision.sources.Stream", lambda *_, **__: nullcontext(stream))
         patch.setattr("calibration.cli.terminal.Terminal", lambda: person)
         patch.setattr("tlrl_embedded.runs.workshop.RealWorkshop", lambda _: nullcontext(workshop))
         result = CliRunner().invoke(calibrate, arguments, input="\n" * 3, catch_exceptions=False)

@@ -190,7 +190,7 @@ def test_foreign_newer_and_swollen_files_are_refused_in_little_memory(whole, tmp
 
 
 class Person(Witness):
-    """Holds two keys in turn, lets go in the middle of a primitive, and presses `bad` once."""
+    """Holds two keys in turn, lets go in the middle of a primitive, and presses `bad` for two moves."""
 
     def __init__(self, controls):
         self.controls, self.ticks = controls, 0
@@ -198,11 +198,12 @@ class Person(Witness):
     def ticked(self, tick):
         self.ticks += 1
         self.controls.hold(0, [None, 1, 2, None][self.ticks // 40 % 4], 0)
-        if self.ticks == 45:
-            self.controls.reward(-1)
+        if self.ticks in (45, 119):  # in a whole move, and in one that is then cut short
+            self.controls.presses.open = True
+            self.controls.reward(-1, 0)
 
     def added_reward(self):
-        return self.controls.take_reward()
+        return self.controls.presses.take()
 
 
 @pytest.mark.parametrize("by_hand", [True, False], ids=["driving", "taking over"])
@@ -217,7 +218,7 @@ def test_a_persons_driving_replays_and_teaches(tmp_path, monkeypatch, by_hand):
             advance(policy, environment, math.inf)
     decisions = list(Recording(witness.path).messages(DecisionMessage))
     assert any(decision.after_break for decision in decisions)
-    assert sum(decision.added_reward for decision in decisions) == -1
+    assert sum(decision.added_reward for decision in decisions) == -2
     with open_replay(Recording(witness.path)) as replay:
         found = replay.run().sightings
     assert (found.decisions, found.states_differ, found.differences) == (len(decisions) - 1, 0, [])
