@@ -6,7 +6,10 @@ from contextlib import contextmanager
 from statistics import median
 from typing import NamedTuple
 
+from cv2.typing import MatLike
+
 from calibration.fit import PoorFit
+from tlrl_embedded.control.supervisor import Supervisor
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.geometry import bearing_of
 from tlrl_embedded.model.profile import Profile
@@ -36,12 +39,12 @@ class WorkshopEye:
         self._detector = Detector(profile)
         self._latency = profile.camera.latency
         # A camera may take seconds to open, which must not happen while the robot drives.
-        workshop.frame()
+        self.frame: MatLike = workshop.frame()[0]
 
     def look(self) -> Sighting:
         """Waits for the next frame."""
-        frame, arrival = self._workshop.frame()
-        return self._detector.detect(frame, arrival - self._latency)
+        self.frame, arrival = self._workshop.frame()
+        return self._detector.detect(self.frame, arrival - self._latency)
 
 
 class Station:
@@ -55,6 +58,8 @@ class Station:
         self._profile = profile
         self._eye = eye
         self._opened_at = self.clock.now()
+        self._supervisor = Supervisor(profile)
+        self._applied: Command | None = None
 
     def hold(self, command: Command, seconds: float) -> Reading:
         self.command = command
@@ -81,6 +86,7 @@ class Station:
         assert self._eye is not None
         self._tick()
         sighting, camera = self._eye.look(), self._profile.camera
+        self._supervisor.update(self._applied, self.readings[-1], sighting, self._eye.frame)
         seen = sighting.objects.get("agent")
         spot = None if seen is None else Spot(bearing_of(seen.x, camera.focal), seen.distance)
         return sighting.time + camera.latency, spot
@@ -102,7 +108,8 @@ class Station:
         silent_since = max(reading.time, self._opened_at)
         if self.clock.now() - silent_since > 2 * self._profile.safety.max_age:
             raise RobotError("the board has sent nothing, so the robot has stopped; check its connection")
-        self._robot.send(self.command)
+        self._supervisor.update(self._applied, reading)
+        self._applied = self._robot.send(self._supervisor.permit(self.command))
         return reading
 
 

@@ -9,6 +9,8 @@ from tlrl_embedded.runs.workshop import Workshop
 
 ORIGIN = "the wheels' directions"
 SECONDS = 1.5
+ENCODER_SECONDS = 1.0
+"""Less than the supervisor allows a wheel that does not count, since this step can say more about it."""
 TELLING_TRAVEL = 0.005
 """Metres that show an encoder's direction, well before the board would take a backward one for a fault."""
 
@@ -48,7 +50,7 @@ def _encoder_is_reversed(workshop: Workshop, profile: Profile, side: Side) -> bo
     forward = Command(*one_wheel(side, profile.wheels.cruise_speed / 2), 0.0)
     with station(workshop, plain, camera=False) as robot:
         start = robot.readings[-1]
-        for _ in range(round(SECONDS / TICK)):
+        for _ in range(round(ENCODER_SECONDS / TICK)):
             reading = robot.hold(forward, TICK)
             travel = {name: getattr(reading, name) - getattr(start, name) for name in SIDES}
             if abs(travel[side]) > TELLING_TRAVEL:

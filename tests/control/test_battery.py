@@ -4,21 +4,19 @@ import math
 
 import pytest
 
-from tlrl_embedded.control.battery import BatteryGauge
-from tlrl_embedded.model.profile import Battery
+from tlrl_embedded.control.supervisor import BatteryGauge
+from tlrl_embedded.model.profile import Profile
 
 
 @pytest.fixture
-def hold(make_reading):
+def hold():
     """Holds the battery at a voltage for a while, and says whether it was low at any time, and at the end."""
-    gauge, ticks = BatteryGauge(Battery()), iter(range(10**6))
+    gauge = BatteryGauge(Profile(), unattended=True)
 
     def hold(volts, seconds):
         lows = []
         for _ in range(round(30 * seconds)):
-            reading = make_reading(time=next(ticks) / 30)
-            reading.battery = volts
-            gauge.update(reading)
+            gauge.update(volts, 1 / 30)
             lows.append(gauge.low)
         return any(lows), lows[-1]
 
@@ -37,8 +35,9 @@ def test_it_stays_low_until_well_above_where_it_paused(hold):
     assert hold(7.3, 10) == (True, False)
 
 
-def test_a_battery_that_starts_flat_is_low_within_a_second(hold):
-    assert hold(6.2, 1) == (True, True)
+@pytest.mark.parametrize("volts", [6.2, 5.0, 3.0])
+def test_a_battery_that_starts_flat_is_low_within_a_second(hold, volts):
+    assert hold(volts, 1) == (True, True)
 
 
 def test_a_battery_that_is_switched_off_is_low(hold):
@@ -46,7 +45,7 @@ def test_a_battery_that_is_switched_off_is_low(hold):
     assert hold(0.0, 1) == hold(0.0, 60) == (True, True)
 
 
-@pytest.mark.parametrize("volts", [math.nan, 0.0, 4.5])
+@pytest.mark.parametrize("volts", [math.nan, 0.0, 1.0])
 def test_a_board_that_measures_no_battery_is_never_low(hold, volts):
     for _ in range(5):
         assert hold(6.0, 0.1) == hold(volts, 10) == (False, False)

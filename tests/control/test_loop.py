@@ -27,7 +27,7 @@ class Bench:
     def __init__(self, broken=None, fault=None, broken_from=0.7):
         self.time, self.driving, self.sent_at = 0.0, False, []
         self.last_reading = self.last_frame = inf
-        self.data_from = 0.0
+        self.data_from = self.travel = 0.0
         self.broken, self.fault, self.broken_from = broken, fault, broken_from
 
     def called(self, name):
@@ -39,7 +39,7 @@ class Bench:
 
     def read(self):
         self.called("read")
-        return Reading(self.stamp(self.last_reading), 0, 0, 0, (0.3,) * 4, (), 7.4)
+        return Reading(self.stamp(self.last_reading), self.travel, self.travel, 0, (0.3,) * 4, (), 7.4)
 
     def look(self):
         self.called("look")
@@ -62,6 +62,7 @@ class Bench:
 
     def wait_until(self, deadline):
         self.called("wait_until")
+        self.travel += self.driving * 0.1 * max(deadline - self.time, 0)
         self.time = max(self.time, deadline)
 
     def rig(self, random):

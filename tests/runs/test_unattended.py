@@ -11,7 +11,6 @@ from tlrl_embedded.runs.backends import Backend, Rig
 from tlrl_embedded.runs.backends.pairing import PairedBackend
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.environments.robot import RobotEnvironment
-from tlrl_embedded.runs.unattended.caretaker import Caretaker
 from tlrl_embedded.sim.eye import GeometricEye
 from tlrl_embedded.sim.guidance import GuidanceScene
 from tlrl_embedded.sim.robot import SimRobot
@@ -77,8 +76,7 @@ class Lab(Backend):
         self.stop, self.recover = self._robot.stop, self._robot.recover
         self._random = np.random.default_rng(1)
         self.environment = RobotEnvironment(task, self, scene.profile, predictor)
-        self.environment.caretaker = Caretaker(task, scene.profile, predictor, self.said.append)
-        self.counts = self.environment.caretaker.counts
+        self.counts = self.environment.leave_unattended(self.said.append).counts
 
     def rig(self, random):
         return nullcontext(Rig(self, GeometricEye(self.world, self.body), self.scene, self.scene))
@@ -91,7 +89,8 @@ class Lab(Backend):
 
     def send(self, command):
         self.sent.append((self.world.time, command))
-        return self._robot.send(self.meddle(command))
+        self._robot.send(self.meddle(command))
+        return command
 
     def play(self, rule):
         self.pupil = Pupil(rule if callable(rule) else lambda _: rule)
@@ -158,7 +157,9 @@ def test_wheels_that_stall_going_ahead_are_backed_out(make_lab):
     lab.meddle = snag
     assert lab.play(FORWARD).seconds < 4
     lab.play(WAIT)
-    assert lab.said == ["Stuck: a wheel is driven and does not turn. Working free."]
+    assert lab.said == [
+        "Stuck: its left wheel is driven and does not turn, or that wheel's encoder is dead. Working free."
+    ]
     assert abs(lab.body.pose.x) > 0.1
 
 
@@ -205,7 +206,7 @@ def test_a_low_battery_pauses_it_until_charged_and_teaches_nothing(make_lab):
     lab.play(FORWARD + 1)
     paused_at = lab.world.time
     assert 20 < paused_at < 27
-    assert lab.pupil.calls[-1] == "truncate"
+    assert lab.pupil.calls[-1] == "abandon"
     result = lab.play(WAIT)
     moved_at = min(time for time, sent in lab.sent if time > paused_at and (sent.left or sent.right))
     assert 310 < moved_at < 313
@@ -242,7 +243,7 @@ def test_the_stop_pin_ends_a_reset_between_two_emulated_robots(make_profile, tra
                     yield command
 
         environment = RobotEnvironment(Pressed, backend, profile, trained_predictor, rearm=True)
-        environment.caretaker = Caretaker(Pressed, profile, trained_predictor, print)
+        environment.leave_unattended(print)
         with pytest.raises(RobotError, match="stop pin"):
             environment.play(Pupil(Guidance.script), random)
         assert backend.link.duty == (0, 0)

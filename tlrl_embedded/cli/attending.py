@@ -1,9 +1,10 @@
 """What `train` and `run` ask of the person at the terminal, and show them."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from firmware_bridge.emulators.faults import Faults
+from tlrl_embedded.cli.options import InjectedFaults
 from tlrl_embedded.cli.progress import ProgressBar
 from tlrl_embedded.cli.prompts import at_terminal, confirm
 from tlrl_embedded.runs.conditions import Conditions
@@ -17,14 +18,18 @@ def attended(
     config: Config,
     rearm: bool,
     wheels_up: bool,
-    faults: Mapping[str, float],
+    faults: InjectedFaults,
     unattended: bool,
     yes: bool = False,
     by_hand: bool = False,
 ) -> Iterator[Conditions]:
     with ProgressBar(title, asks=not yes) as bar:
         conditions = Conditions(
-            bar, rearm, Faults(**faults, seed=config.seed) if faults else None, unattended=unattended
+            bar,
+            rearm,
+            Faults(**faults.link, seed=config.seed) if faults.link else None,
+            unattended=unattended,
+            broken=faults.broken,
         )
         conditions.check(config)
         if wheels_up and config.on != "bench":

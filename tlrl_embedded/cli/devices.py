@@ -48,7 +48,7 @@ def see(sources: tuple[str, ...], robot: Path | None, as_json: bool, out: Path |
 @options.seed
 @options.faults
 def emulate(
-    board: Where, robot: Path | None, wheels_up: bool, seed: int | None, faults: dict[str, float]
+    board: Where, robot: Path | None, wheels_up: bool, seed: int | None, faults: options.InjectedFaults
 ) -> None:
     """Serve an emulated board on a pty until Ctrl-C.
 
@@ -63,7 +63,8 @@ def emulate(
     from tlrl_embedded.model.profile_file import load_profile
     from tlrl_embedded.runs.backends.emulation import emulation
 
-    link, wiring = emulation(board, load_profile(robot), Faults(**faults, seed=seed or 0), wheels_up)
+    link_faults = Faults(**faults.link, seed=seed or 0)
+    link, wiring = emulation(board, load_profile(robot), link_faults, wheels_up, faults.broken)
     with Server(link) as server, suppress(KeyboardInterrupt):
         click.echo(f"Serving the {board} board until Ctrl-C, on this port:", err=True)
         click.echo(server.path)

@@ -33,7 +33,7 @@ def drive(
     out: Path,
     rearm: bool,
     wheels_up: bool,
-    faults: dict[str, float],
+    faults: options.InjectedFaults,
     **given: Any,
 ) -> None:
     """Drive the robot from a browser, by the actions of TASK (`guidance` by default).

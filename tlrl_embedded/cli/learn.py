@@ -89,7 +89,7 @@ def train(
     unattended: bool,
     yes: bool,
     wheels_up: bool,
-    faults: dict[str, float],
+    faults: options.InjectedFaults,
     **given: Any,
 ) -> None:
     """Learn TASK: `approach`, `guidance`, `capture`, `pursuit`, `gym:ID`, or your own `file.py:Class`.
@@ -175,7 +175,7 @@ def run(
     unattended: bool,
     yes: bool,
     wheels_up: bool,
-    faults: dict[str, float],
+    faults: options.InjectedFaults,
     **given: Any,
 ) -> None:
     """Act by POLICY without learning, and report how it did.

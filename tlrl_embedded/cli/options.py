@@ -4,11 +4,11 @@ import tomllib
 from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
-from tlrl_embedded.model.choices import PLACES, RECORDING_MB
+from tlrl_embedded.model.choices import PARTS, PLACES, RECORDING_MB, Part
 from tlrl_embedded.model.spelling import hint
 from tlrl_embedded.runs.dashboard.site import DEFAULT_PORT, Site
 
@@ -122,13 +122,25 @@ _FAULTS = {
 }
 
 
-def faults(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds an option for each kind of fault. The command gets those that were given, as `faults`."""
+class InjectedFaults(NamedTuple):
+    link: dict[str, float]
+    """Those of `_FAULTS` that were given."""
+    broken: Part | None
 
+
+def faults(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds an option for each kind of fault. The command gets them together, as `faults`."""
+
+    @click.option(
+        "--break",
+        "broken",
+        type=OneOf(PARTS),
+        help="Simulated robot: this part fails 2 s into the first episode.",
+    )
     @wraps(command)
-    def gathering(**given: Any) -> None:
+    def gathering(broken: Part | None, **given: Any) -> None:
         chosen = {name: value for name in _FAULTS if (value := given.pop(name)) is not None}
-        command(faults=chosen, **given)
+        command(faults=InjectedFaults(chosen, broken), **given)
 
     for name, (metavar, text) in reversed(_FAULTS.items()):
         click.option(f"--{name.replace('_', '-')}", type=float, metavar=metavar, help=text)(gathering)

@@ -1,6 +1,7 @@
 cimport cython
 
 from tlrl_embedded.control.reflex cimport Reflex
+from tlrl_embedded.control.supervisor cimport Supervisor
 from tlrl_embedded.model.values cimport Reading, Sighting
 
 
@@ -8,6 +9,7 @@ from tlrl_embedded.model.values cimport Reading, Sighting
 cdef class ControlLoop:
     cdef object _task, _robot, _eye, _clock, _latencies, _ticked
     cdef Reflex _reflex
+    cdef readonly Supervisor supervisor
     cdef Reading _reading
     cdef int _primitive_ticks
     cdef readonly double primitive_seconds

@@ -1,4 +1,4 @@
-"""The one control loop: sense, let the task command, apply the reflex, drive, wait for the next tick."""
+"""The one control loop: sense, supervise, let the task command, apply the reflex, drive, and wait."""
 
 from collections.abc import Callable
 from types import TracebackType
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from tlrl_embedded.control.latency import Latencies
 from tlrl_embedded.control.reflex import Reflex
+from tlrl_embedded.control.supervisor import Supervisor
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.protocols import Clock, Eye, Robot
 from tlrl_embedded.model.values import Command, Reading, Sighting
@@ -35,8 +36,11 @@ class ControlLoop:
         clock: Clock,
         latencies: Latencies | None = None,
         ticked: Callable[[Tick], None] | None = None,
+        supervisor: Supervisor | None = None,
     ) -> None:
+        """The loops of one run share its `supervisor`. A loop that is given none makes its own."""
         profile = task.profile
+        self.supervisor = supervisor or Supervisor(profile)
         self._task = task
         self._robot = robot
         self._eye = eye
@@ -61,6 +65,7 @@ class ControlLoop:
         self._deadline = self._clock.now()
         if self._latencies is not None:
             self._latencies.start()
+        self.supervisor.begin()
         self._sense(None)
         return self
 
@@ -77,7 +82,8 @@ class ControlLoop:
         try:
             self._lap("decide")
             for tick in range(self._primitive_ticks):
-                applied = self._robot.send(self._reflex.apply(self._task.command(action), self._reading))
+                command = self.supervisor.permit(self._task.command(action))
+                applied = self._robot.send(self._reflex.apply(command, self._reading))
                 if self._latencies is not None:
                     self._latencies.sent()
                 if tick == 0 and meanwhile is not None:
@@ -121,9 +127,10 @@ class ControlLoop:
                 f"{stale} for {self._max_age:g} s, so the robot has stopped; check its connection",
                 recoverable=True,
             )
+        frame = getattr(self._eye, "frame", None)
+        self.supervisor.update(applied, self._reading, sighting, frame)
         self._task.sense(self._reading, sighting)
         if self._ticked is not None:
-            frame = getattr(self._eye, "frame", None)
             self._ticked(Tick(self._clock.now(), self._reading, sighting, frame, applied))
         self._lap("sense")
 

@@ -71,6 +71,7 @@ class RosRobot:
             right=self._right_ticks / units.ticks_per_metre,
             neck=self._yaw(sample.servo_degrees),
             ir=ir if profile.ros.ir_pins else (profile.ir.reach,) * len(self._sensors),
+            ir_counts=tuple(sample.analog[: len(profile.ros.ir_pins or ())]),
             beacon=(),
             battery=math.nan
             if profile.ros.battery_pin is None

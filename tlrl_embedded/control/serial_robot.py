@@ -68,6 +68,7 @@ class SerialRobot:
             ir=tuple(map(Units.ir_distance, self._sensors, telemetry.analog)),
             beacon=tuple([telemetry.analog[channel] / ADC_FULL_SCALE for channel in self._receivers]),
             battery=telemetry.battery * units.volts_per_count,
+            ir_counts=tuple(telemetry.analog[: len(self._sensors)]),
         )
 
     def send(self, command: Command) -> Command:

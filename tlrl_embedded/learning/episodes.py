@@ -107,6 +107,7 @@ class Environment(ABC):
         """The agent plans once while each action is carried out, and once more when the motors are off.
 
         A fault ends the episode as no success, and the step that it broke teaches nothing.
+        Nor does a step that ends with a part of the robot in doubt, since the fault may have begun.
         """
         if isinstance(agent, RandomAgent):
             agent.random = random
@@ -120,8 +121,14 @@ class Environment(ABC):
                     steps, total = steps + 1, total + reward
                     if terminated or truncated:
                         break
-                    action = agent.step(reward, observation)
-                if terminated:
+                    if self._in_doubt():
+                        agent.abandon()
+                        action = agent.start(observation)
+                    else:
+                        action = agent.step(reward, observation)
+                if self._in_doubt():
+                    agent.abandon()
+                elif terminated:
                     agent.terminate(reward)
                 else:
                     agent.truncate(reward, observation)
@@ -143,6 +150,9 @@ class Environment(ABC):
     def health(self) -> dict[str, Any]:
         """Faults, latencies and link statistics so far, as JSON. Empty where there is no board."""
         return {}
+
+    def _in_doubt(self) -> bool:
+        return False
 
     def _perform(self, episode: Episode, action: int, meanwhile: Callable[[], None]) -> Outcome:
         meanwhile()

@@ -6,11 +6,14 @@ AgentMethod = Literal["efficient", "two-layer", "sarsa1", "sarsa2", "random", "s
 TeamMethod = Literal["efficient", "hmrl", "hmrl-no-atfield", "hmrl-rules", "random", "scripted"]
 Method = Literal[AgentMethod, TeamMethod]
 Where = Literal["sim", "virtual", "avr", "bench", "hardware"]
+Part = Literal["wheel", "encoder", "ranges", "camera", "battery", "bridge"]
+"""What `--break` can break."""
 
 METHODS: tuple[str, ...] = get_args(Method)
 AGENT_METHODS: tuple[str, ...] = get_args(AgentMethod)
 TEAM_METHODS: tuple[str, ...] = get_args(TeamMethod)
 PLACES: tuple[str, ...] = get_args(Where)
+PARTS: tuple[Part, ...] = get_args(Part)
 REAL_MOTORS: tuple[Where, ...] = ("bench", "hardware")
 EMULATED: tuple[Where, ...] = ("virtual", "avr")
 DEFAULT_METHOD: Method = "efficient"

@@ -91,6 +91,8 @@ class Infrared(Settings):
     shift: Length = 0.025
     noise: NonNegative = 4.0
     """Standard deviation in counts."""
+    unplugged_below: int = Field(default=3, ge=0, le=100)
+    """A sensor that stays under so many counts is dead. With 0, none is ever taken to be."""
     gains: tuple[Positive, ...] = ()
     shifts: tuple[Length, ...] = ()
     """Each sensor's own curve, in place of `gain` and `shift`."""
@@ -152,7 +154,7 @@ class Battery(Settings):
     """The voltage that the divider turns into the ADC's full scale."""
     pause_below: float = Field(default=0.9, ge=0, le=0.98)
     resume_above: float = Field(default=0.97, gt=0, le=1.25)
-    """Shares of `volts` at which an unattended robot pauses, and goes on."""
+    """Shares of `volts` at which the robot stops, and at which an unattended one goes on."""
 
     @model_validator(mode="after")
     def _resumes_above_the_pause(self) -> Self:

@@ -6,6 +6,7 @@ cdef class Reading:
     cdef public double time, left, right, neck
     cdef public tuple ir, beacon
     cdef public double battery
+    cdef public tuple ir_counts
 
 
 cdef class Detection:
@@ -16,3 +17,4 @@ cdef class Detection:
 cdef class Sighting:
     cdef public double time
     cdef public dict objects
+    cdef public object picture

@@ -29,6 +29,8 @@ class Reading:
     beacon: tuple[float, ...]
     """Light on each beacon receiver, 0 to 1. Only a follower has any."""
     battery: float
+    ir_counts: tuple[float, ...] = ()
+    """The ADC counts behind `ir`, if the sensors are analog."""
 
 
 @dataclass
@@ -52,3 +54,5 @@ class Sighting:
 
     time: float
     objects: dict[str, Detection]
+    picture: float | None = None
+    """From an eye that keeps no frame: a number that repeats only if the picture does."""

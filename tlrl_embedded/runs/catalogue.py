@@ -1,5 +1,6 @@
 """Turns a run's task name into an open Environment, and makes what learns in it."""
 
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from importlib.util import find_spec
@@ -20,10 +21,10 @@ from tlrl_embedded.runs.environments.pursuit_teams import new_team
 from tlrl_embedded.runs.environments.robot import RobotEnvironment
 from tlrl_embedded.runs.predictor_training import train_predictor
 from tlrl_embedded.runs.task_names import GYM
-from tlrl_embedded.runs.unattended.caretaker import Caretaker
 from tlrl_embedded.runs.user.code import blaming, file_of
 from tlrl_embedded.runs.user.task import load_task
 from tlrl_embedded.sim.approach import ApproachScene, in_a_room
+from tlrl_embedded.sim.breakage import Breakage
 from tlrl_embedded.sim.guidance import GuidanceScene
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.tasks.approach import Approach
@@ -90,7 +91,10 @@ def _open_robot_task(
             task, backend, profile, predictor, time_limit, conditions.rearm, recovering, conditions.witnesses
         )
         if conditions.unattended:
-            environment.caretaker = Caretaker(task, profile, predictor, conditions.reporter.notice)
+            environment.leave_unattended(conditions.reporter.notice)
+        if conditions.broken:
+            # A rehearsed pause must end, so someone comes with a charged battery.
+            environment.breakage = Breakage(conditions.broken, 60.0 if conditions.unattended else math.inf)
         for witness in conditions.witnesses:
             witness.run_started(config, predictor, environment)
         yield environment

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, NamedTuple
 
 from firmware_bridge.emulators.faults import Faults
-from tlrl_embedded.model.choices import EMULATED
+from tlrl_embedded.model.choices import EMULATED, REAL_MOTORS, Part
 from tlrl_embedded.runs.config import Config
 from tlrl_embedded.runs.reporter import Reporter
 from tlrl_embedded.runs.witness import Witness
@@ -28,6 +28,8 @@ class Conditions(NamedTuple):
     """Whether the robot moves only while a key is held, and so need not ask before an episode."""
     paused: Callable[[bool], None] = lambda _: None
     """Told, off the control thread, when a person has stopped the robot and before they let it go on."""
+    broken: Part | None = None
+    """The part of the simulated robot that fails."""
 
     def check(self, config: Config) -> None:
         if self.faults and config.on not in EMULATED:
@@ -36,6 +38,12 @@ class Conditions(NamedTuple):
             )
         if self.faults and config.seeds > 1:
             raise ValueError("faults are injected into one board, which runs one seed; leave out --seeds")
+        if self.broken and (config.robot is None or config.on in REAL_MOTORS):
+            raise ValueError(
+                "--break needs a simulated robot: use a robot's task on sim, virtual or avr, or tlrl emulate"
+            )
+        if self.broken and config.seeds > 1:
+            raise ValueError("--break breaks one robot, which runs one seed; leave out --seeds")
         if self.unattended and config.robot is None:
             raise ValueError(f"--unattended is for a robot's task, and {config.task} has no robot")
         if self.unattended and config.seeds > 1:

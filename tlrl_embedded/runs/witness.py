@@ -28,6 +28,8 @@ class Decision(NamedTuple):
     """Whether a person chose the action, and not the agent."""
     after_break: bool = False
     """Whether a person cut the primitive before short. It then has no reward, and teaches nothing."""
+    in_doubt: bool = False
+    """Whether a part of the robot seemed to have failed. The primitive before then teaches nothing."""
 
     @property
     def learner(self) -> Learner | None:

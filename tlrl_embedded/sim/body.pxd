@@ -9,6 +9,7 @@ from tlrl_embedded.model.trail cimport Pose, Trail
 @cython.final
 cdef class Wheel:
     cdef public double duty, speed, travel
+    cdef public bint jammed, encoder_dead, always_full_power
     cdef double _top_speed, _dead_band, _lag, _slip
     cdef Noise _noise
 
@@ -21,8 +22,8 @@ cdef class Body:
     cdef readonly Pose pose
     cdef readonly Trail trail
     cdef readonly Wheel left, right
-    cdef public double neck_target
-    cdef public bint lifted
+    cdef public double neck_target, charge
+    cdef public bint lifted, ranges_unplugged, camera_frozen
     cdef public object steps
     cdef double _track, _neck_range, _neck_speed
 

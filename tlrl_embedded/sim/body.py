@@ -16,6 +16,7 @@ class Wheel:
         self.duty = 0.0
         self.speed = 0.0
         self.travel = 0.0
+        self.jammed = self.encoder_dead = self.always_full_power = False
         self._top_speed = profile.wheels.top_speed
         self._dead_band = profile.wheels.dead_band
         self._lag = profile.wheels.lag
@@ -30,11 +31,16 @@ class Wheel:
     def roll(self, seconds: float) -> float:
         """Turn for a while, and return the distance covered on the floor."""
         power = max(0.0, min(abs(self.duty), 1.0) - self._dead_band) / (1 - self._dead_band)
+        if self.always_full_power and self.duty != 0:
+            power = 1.0
+        if self.jammed:
+            power = self.speed = 0.0
         settled = math.copysign(power * self._top_speed, self.duty)
         change = (settled - self.speed) * (1 - math.exp(-seconds / self._lag))
         turned = settled * seconds - change * self._lag
         self.speed += change
-        self.travel += turned
+        if not self.encoder_dead:
+            self.travel += turned
         # Scaled so that the drift per metre does not depend on the step.
         scatter = self._noise.normal(self._slip * math.sqrt(0.03 / seconds))
         return turned * (1 - self._slip + scatter)
@@ -47,7 +53,9 @@ class Body:
         self.left = Wheel(profile, noise)
         self.right = Wheel(profile, noise)
         self.neck_target = pose.neck
-        self.lifted = False
+        self.lifted = self.ranges_unplugged = self.camera_frozen = False
+        self.charge = 1.0
+        """The battery's voltage, as a share of the nominal."""
         self.steps: Callable[[float], Iterable[float]] | None = None
         """Cuts a move into steps, for a regulator that changes the wheels' power between them."""
         self._track = profile.wheels.track

@@ -4,6 +4,7 @@ The errors are those of slightly blurred frames, so they are larger than on the 
 """
 
 import math
+from copy import deepcopy
 
 from tlrl_embedded.model.geometry import bearing_of, length, wrap
 from tlrl_embedded.model.values import Detection, Sighting
@@ -35,9 +36,16 @@ class GeometricEye:
         self._edge_cos, self._edge_sin = math.cos(edge), math.sin(edge)
         self._pose = body.pose
         self._cos, self._sin = 1.0, 0.0
+        self._frozen: Sighting | None = None
 
     def look(self) -> Sighting:
         exposed = self._world.time - self._latency
+        if not self._body.camera_frozen:
+            return self._see(exposed)
+        self._frozen = self._frozen or self._see(exposed)
+        return Sighting(exposed, deepcopy(self._frozen.objects), self._frozen.picture)
+
+    def _see(self, exposed: float) -> Sighting:
         self._pose = self._body.trail.at(exposed)
         gaze = self._pose.heading + self._pose.neck
         self._cos, self._sin = math.cos(gaze), math.sin(gaze)
@@ -51,7 +59,8 @@ class GeometricEye:
         cage = cage_from_posts(left, middle, right, self._focal)
         if cage is not None:
             objects["cage"] = cage
-        return Sighting(exposed, objects)
+        # A sensor's noise makes each exposure a picture of its own.
+        return Sighting(exposed, objects, exposed)
 
     def _collar(self, exposed: float) -> Detection | None:
         partner = self._world.partner.trail.at(exposed)

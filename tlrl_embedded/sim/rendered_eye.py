@@ -33,12 +33,14 @@ class RenderedEye:
         self._origin = origin
         self._latency = world.profile.camera.latency if latency is None else latency
         self._drawn: NDArray[np.uint8] | None = None
+        self._has_looked = False
 
     def draw_ahead(self) -> None:
         """Draw the next `look`'s frame now, so that it takes only as long as with a camera."""
         self._drawn = arriving_frame(self.world, self._renderer)
 
     def look(self) -> Sighting:
-        self.frame = arriving_frame(self.world, self._renderer) if self._drawn is None else self._drawn
-        self._drawn = None
+        if not (self._has_looked and self.world.robot.camera_frozen):
+            self.frame = arriving_frame(self.world, self._renderer) if self._drawn is None else self._drawn
+        self._drawn, self._has_looked = None, True
         return self._detector.detect(self.frame, self._origin + (self.world.time - self._latency))

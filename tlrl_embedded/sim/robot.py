@@ -23,16 +23,16 @@ class SimRobot:
 
     def read(self) -> Reading:
         sensors, units = self._sensors, self._sensors.units
+        counts = tuple([sensors.ir(sensor) for sensor in range(sensors.ir_count)])
         return Reading(
             self._world.time,
             sensors.encoder(self._body.left) / units.ticks_per_metre,
             sensors.encoder(self._body.right) / units.ticks_per_metre,
             self._body.pose.neck,
-            tuple(
-                [sensors.curve(sensor).ir_distance(sensors.ir(sensor)) for sensor in range(sensors.ir_count)]
-            ),
+            tuple([sensors.curve(sensor).ir_distance(counts[sensor]) for sensor in range(sensors.ir_count)]),
             tuple([sensors.beacon(receiver) / self._full_scale for receiver in range(self._receivers)]),
-            sensors.battery * units.volts_per_count,
+            sensors.battery() * units.volts_per_count,
+            counts,
         )
 
     def send(self, command: Command) -> Command:

@@ -6,11 +6,15 @@ from tlrl_embedded.model.units cimport Units
 from tlrl_embedded.sim.body cimport Body, Wheel
 from tlrl_embedded.sim.world cimport World
 
+cdef double IDLE_COUNTS
+
 
 @cython.final
 cdef class Sensors:
     cdef readonly Units units
-    cdef readonly int ir_count, battery
+    cdef readonly int ir_count
+    cdef Body _body
+    cdef double _battery_counts
     cdef World _world
     cdef list _curves
     cdef Pose _pose, _other
@@ -19,6 +23,8 @@ cdef class Sensors:
     cdef double[::1] _ray_ahead, _ray_aside
 
     cpdef long long encoder(self, Wheel wheel)
+    cpdef int battery(self)
+    cpdef double idle_ir(self)
     cpdef Units curve(self, int sensor)
     cpdef double ir(self, int sensor)
     cpdef double beacon(self, int receiver)

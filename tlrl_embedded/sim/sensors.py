@@ -11,6 +11,8 @@ from tlrl_embedded.sim.world import World
 
 # A beam is three rays: its axis and its edges.
 RAYS = (-0.5, 0.0, 0.5)
+IDLE_COUNTS = 4.0
+"""The least that a powered IR sensor gives, with nothing in its beam."""
 
 
 class Sensors:
@@ -21,7 +23,8 @@ class Sensors:
         self._curves = [self.units] * self.ir_count
         if profile.ir.gains or profile.ir.shifts or profile.ir.peaks:
             self._curves = [Units(profile, sensor) for sensor in range(self.ir_count)]
-        self.battery = round(profile.battery.volts / self.units.volts_per_count)
+        self._battery_counts = profile.battery.volts / self.units.volts_per_count
+        self._body = body
         self._world = world
         self._pose = body.pose
         self._other = world.other(body).pose
@@ -41,16 +44,24 @@ class Sensors:
     def encoder(self, wheel: Wheel) -> int:
         return int(math.floor(wheel.travel * self.units.ticks_per_metre))  # noqa: RUF046 (C's floor is a float)
 
+    def battery(self) -> int:
+        return int(self._battery_counts * self._body.charge + 0.5)
+
+    def idle_ir(self) -> float:
+        return 0.0 if self._body.ranges_unplugged else IDLE_COUNTS
+
     def curve(self, sensor: int) -> Units:
         return self._curves[sensor]
 
     def ir(self, sensor: int) -> float:
+        if self._body.ranges_unplugged:
+            return 0.0
         if self._heading != self._pose.heading:
             self._heading = self._pose.heading
             self._cos, self._sin = math.cos(self._heading), math.sin(self._heading)
         free = min(self._cast(3 * sensor), self._cast(3 * sensor + 1), self._cast(3 * sensor + 2))
         counts = self.curve(sensor).ir_output(max(free - self._world.radius, 0.0))
-        return self._digitise(counts + self._world.noise.normal(self._ir_noise))
+        return self._digitise(max(counts + self._world.noise.normal(self._ir_noise), IDLE_COUNTS))
 
     def beacon(self, receiver: int) -> float:
         """The other robot's lamp, on a receiver whose sensitivity falls from its front to its back."""

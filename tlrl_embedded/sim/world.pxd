@@ -12,6 +12,7 @@ cdef class World:
     cdef readonly Noise noise
     cdef readonly double time, radius, half_size
     cdef readonly Body robot, partner
+    cdef object _breakage
 
     cpdef void step(self, double seconds)
     cpdef Body other(self, Body body)

@@ -5,6 +5,7 @@ from tlrl_embedded.model.noise import Noise
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.sim.body import Body
+from tlrl_embedded.sim.breakage import Breakage
 
 
 class World:
@@ -16,7 +17,13 @@ class World:
         self.half_size = profile.arena.size / 2
         self.robot = Body(profile, noise, robot)
         self.partner = Body(profile, noise, partner)
+        self._breakage: Breakage | None = None
         self._record()
+
+    def inflict(self, breakage: Breakage) -> None:
+        """From now on the robot suffers it."""
+        self._breakage = breakage
+        breakage.advance(self.robot, 0.0)
 
     def step(self, seconds: float) -> None:
         robot, partner = self.robot.pose, self.partner.pose
@@ -33,6 +40,8 @@ class World:
                 # Walls hold both, so they are jammed.
                 robot.x, robot.y, partner.x, partner.y = robot_x, robot_y, partner_x, partner_y
         self.time += seconds
+        if self._breakage is not None:
+            self._breakage.advance(self.robot, seconds)
         self._record()
 
     def other(self, body: Body) -> Body:

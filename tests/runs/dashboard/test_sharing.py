@@ -165,7 +165,7 @@ def test_a_pause_on_a_low_battery_is_not_shown_as_a_reset(play):
     shown = []
 
     def drain(_):
-        person.environment.caretaker.vitals.battery.low = True
+        person.environment.supervisor.battery.low = True
 
     def look(_):
         shown.append(person.environment.status)

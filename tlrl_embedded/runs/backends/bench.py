@@ -33,7 +33,8 @@ class BenchRobot:
             self._roll_to(self._body.right, reading.right - self._first.right, seconds)
             self._body.neck_target = reading.neck
             self._scene.wait_until(self._scene.now() + seconds)
-        return replace(reading, ir=self._simulated.read().ir)
+        simulated = self._simulated.read()
+        return replace(reading, ir=simulated.ir, ir_counts=simulated.ir_counts)
 
     def send(self, command: Command) -> Command:
         return self._real.send(command)

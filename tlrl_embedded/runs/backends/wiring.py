@@ -95,11 +95,14 @@ class Loom:
             left + self._count(sensors.encoder(body.left), self._wheels.left),
             right + self._count(sensors.encoder(body.right), self._wheels.right),
         )
-        analog = [0 if body.lifted else int(sensors.ir(sensor)) for sensor in range(sensors.ir_count)]
+        analog = [
+            int(sensors.idle_ir() if body.lifted else sensors.ir(sensor))
+            for sensor in range(sensors.ir_count)
+        ]
         analog += self._other_channels
         for receiver, channel in enumerate(self._beacon_channels):
             analog[channel] = int(sensors.beacon(receiver))
-        self.board.set_inputs(*self.ticks, analog, sensors.battery)
+        self.board.set_inputs(*self.ticks, analog, sensors.battery())
 
     def _power(self, duty: float, wheel: Wheel) -> float:
         """The motor is as much weaker than the profile's own as its gain makes up for."""

@@ -82,7 +82,7 @@ class SharedEnvironment(RobotEnvironment):
         return episode
 
     def _tick_chore(self, loop: ControlLoop) -> None:
-        self.status = "low battery" if self.caretaker and self.caretaker.vitals.battery.low else "resetting"
+        self.status = "low battery" if self.supervisor.battery.low else "resetting"
         try:
             super()._tick_chore(loop)
         except OverruledError:

@@ -169,8 +169,7 @@ class View(Witness):
         assert self._environment is not None
         if self._tick and self._tick.command is None:
             return "ended while standing, so no success"
-        caretaker = self._environment.caretaker
-        return "cut short" if caretaker and caretaker.vitals.in_trouble() else "out of time"
+        return "cut short" if self._environment.supervisor.needs_care() else "out of time"
 
     def _describe_ending(self, error: BaseException | None) -> dict[str, str]:
         count, more = len(self._successes), ", more --episodes" if error is None else ""

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from firmware_bridge.ros_arduino.wire import SERVOS_TAKE_PWM
+from tlrl_embedded.control.supervisor import Supervisor
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.geometry import bearing_of
 from tlrl_embedded.model.profile import Profile
@@ -44,6 +45,7 @@ class _Mover:
         self._camera, self._workshop, self._robot = profile.camera, workshop, robot
         self._max_age = profile.safety.max_age
         self._detector = Detector(profile) if sees else None
+        self._supervisor = Supervisor(profile, stalls=False)
 
     def hold(
         self,
@@ -55,11 +57,12 @@ class _Mover:
         moments: list[_Moment] = []
         end = clock.now() + seconds
         while clock.now() < end and not (until and moments and until(moments[-1])):
-            self._robot.send(command)
+            applied = self._robot.send(self._supervisor.permit(command))
             seen = self._look()
             moments.append(_Moment(self._robot.read(), *seen))
             if clock.now() - moments[-1].reading.time > self._max_age:
                 raise RobotError("the board fell silent during the move, as it does when it browns out")
+            self._supervisor.update(applied, moments[-1].reading)
         return moments
 
     def rest(self) -> _Moment:

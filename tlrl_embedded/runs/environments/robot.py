@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tlrl_embedded.control.loop import ControlLoop, Tick
+from tlrl_embedded.control.supervisor import Supervisor
 from tlrl_embedded.learning.episodes import Agent, Environment, Episode, Observation, Outcome, Result
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.errors import RobotError
@@ -15,6 +16,7 @@ from tlrl_embedded.runs.backends import Backend, Rig
 from tlrl_embedded.runs.environments.robot_episodes import RobotEpisode, WitnessedEpisode
 from tlrl_embedded.runs.unattended.caretaker import Caretaker, Chore
 from tlrl_embedded.runs.witness import Witness
+from tlrl_embedded.sim.breakage import Breakage
 from tlrl_embedded.tasks.task import Task
 
 # Under --rearm, how long a board or a camera may stay away, and how often it is tried.
@@ -24,6 +26,8 @@ REARM_SECONDS, RETRY_SECONDS = 60.0, 0.1
 class RobotEnvironment(Environment):
     caretaker: Caretaker | None = None
     """Under `--unattended`, it gets each episode ready."""
+    breakage: Breakage | None = None
+    """Under `--break`, what befalls the simulated robot."""
 
     def __init__(
         self,
@@ -52,14 +56,20 @@ class RobotEnvironment(Environment):
         self._recoveries = 0
         self._witnesses = witnesses
         self._agent: Agent | None = None
+        self.supervisor = Supervisor(profile, target=task.target)
+
+    def leave_unattended(self, say: Callable[[str], None]) -> Caretaker:
+        """From now on the robot resets its own episodes, works free, and waits out a low battery."""
+        self.supervisor = Supervisor(self._profile, unattended=True, target=self._task.target)
+        self.caretaker = Caretaker(self.new_task, self.supervisor, say)
+        return self.caretaker
 
     @contextmanager
     def episode(self, random: np.random.Generator) -> Iterator[RobotEpisode]:
         self.raise_if_halted()
         if self.fault:
             self._recovering(self.fault)
-        caretaker = self.caretaker
-        task = caretaker.new_task() if caretaker else self.new_task()
+        caretaker, task = self.caretaker, self.new_task()
         with self._backend.rig(random) as rig, ExitStack() as running:
             if caretaker:
                 for chore in caretaker.prepare(random):
@@ -67,13 +77,15 @@ class RobotEnvironment(Environment):
                         pass
                 if rig.scene is not None:
                     rig.scene.begin_episode()
+            if self.breakage and rig.scene is not None:
+                rig.scene.world.inflict(self.breakage)
             ticked = self._ticked if self._witnesses else None
-            loop = ControlLoop(task, rig.robot, rig.eye, rig.clock, rig.latencies, ticked)
+            loop = ControlLoop(task, rig.robot, rig.eye, rig.clock, rig.latencies, ticked, self.supervisor)
             for witness in self._witnesses:
                 witness.episode_started()
             self._start(loop, rig, running)
             episode = self._new_episode(task, rig, loop)
-            episode.cut_short = caretaker.vitals.in_trouble if caretaker else None
+            episode.cut_short = self.supervisor.needs_care if caretaker else None
             yield episode
 
     def new_task(self) -> Task:
@@ -114,7 +126,7 @@ class RobotEnvironment(Environment):
         """Run a chore, yielding after each tick. Under `--rearm` it goes on from where a fault stopped it."""
         ticked = self._ticked_between if self._witnesses else None
         while True:
-            loop = ControlLoop(chore, rig.robot, rig.eye, rig.clock, rig.latencies, ticked)
+            loop = ControlLoop(chore, rig.robot, rig.eye, rig.clock, rig.latencies, ticked, self.supervisor)
             with ExitStack() as running:
                 self._start(loop, rig, running)
                 try:
@@ -150,6 +162,9 @@ class RobotEnvironment(Environment):
             rig.clock.wait_until(rig.clock.now() + RETRY_SECONDS)
         self._recoveries += bool(self.fault)
         self.fault = None
+
+    def _in_doubt(self) -> bool:
+        return self.supervisor.in_doubt()
 
     def _perform(self, episode: Episode, action: int, meanwhile: Callable[[], None]) -> Outcome:
         assert isinstance(episode, RobotEpisode)

@@ -28,7 +28,9 @@ class RobotEpisode:
     def step(self, action: int, meanwhile: Callable[[], None] | None = None) -> Outcome:
         self._loop.perform(action, meanwhile)
         self._steps_left -= 1
-        reward, self._achieved = self.task.judge()
+        reward, achieved = self.task.judge()
+        # A frozen picture may well show success.
+        self._achieved = achieved and not self._loop.supervisor.in_doubt()
         over = self._steps_left <= 0 or (self.cut_short is not None and self.cut_short())
         return self.task.observe(), reward, self._achieved, over and not self._achieved
 
@@ -70,6 +72,7 @@ class WitnessedEpisode(RobotEpisode):
         now = self.rig.clock.now()
         decision = Decision(now, self._observation, self._reward, self._added, action, terminated, self.agent)
         decision = decision._replace(by_person=self.by_person, after_break=self.after_break)
+        decision = decision._replace(in_doubt=self._loop.supervisor.in_doubt())
         self.after_break = False
         for witness in self.witnesses:
             witness.decided(decision)

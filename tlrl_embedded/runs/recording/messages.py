@@ -131,11 +131,12 @@ class DecisionMessage(Message):
     terminated: bool
     by_person: bool
     after_break: bool
+    in_doubt: bool = False
 
     def leads_to(self, other: "DecisionMessage") -> bool:
         """Whether the two are the start and the end of one move."""
         adjacent = (other.episode, other.step) == (self.episode, self.step + 1)
-        return adjacent and self.action is not None and not other.after_break
+        return adjacent and self.action is not None and not (other.after_break or other.in_doubt)
 
 
 class EpisodeMessage(Message):

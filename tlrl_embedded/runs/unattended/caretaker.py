@@ -6,11 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from tlrl_embedded.control.battery import BatteryGauge
-from tlrl_embedded.control.traction import SPINNING, Traction
-from tlrl_embedded.learning.predictor import Predictor
+from tlrl_embedded.control.supervisor import SPINNING, Supervisor
 from tlrl_embedded.model.errors import RobotError
-from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading, Sighting
 from tlrl_embedded.tasks.manoeuvres import Manoeuvre, drive, roam, stand, turn
 from tlrl_embedded.tasks.task import Task
@@ -22,21 +19,6 @@ RESETS, ESCAPES = 5, 6
 """Failures in a row after which the robot gives up."""
 
 
-class Vitals:
-    """What is watched in every tick of an unattended run."""
-
-    def __init__(self, profile: Profile) -> None:
-        self.battery = BatteryGauge(profile.battery)
-        self.traction = Traction(profile)
-
-    def update(self, reading: Reading, sighting: Sighting) -> None:
-        self.battery.update(reading)
-        self.traction.update(reading, sighting)
-
-    def in_trouble(self) -> bool:
-        return self.battery.low or bool(self.traction.stuck)
-
-
 class Chore(Task):
     """A manoeuvre in the form that the control loop runs, a tick at a time. Nothing is learned from it."""
 
@@ -44,22 +26,23 @@ class Chore(Task):
     primitive_time = 0.0
 
     def __init__(
-        self, task: Task, manoeuvre: Callable[[Task], Manoeuvre], vitals: Vitals, seconds: float
+        self, task: Task, manoeuvre: Callable[[Task], Manoeuvre], supervisor: Supervisor, seconds: float
     ) -> None:
         super().__init__(task.profile, task.predictor)
         self.finished = False
-        self._task, self._vitals = task, vitals
+        self._task, self._supervisor = task, supervisor
+        self._driving = False
         self._begin = manoeuvre
         self._commands: Manoeuvre | None = None
         self._ticks_left = seconds * task.profile.camera.rate
 
     @property
     def over(self) -> bool:
-        return self.finished or self._ticks_left <= 0 or bool(self._vitals.traction.stuck)
+        hindered = bool(self._supervisor.stuck) or (self._driving and self._supervisor.battery.low)
+        return self.finished or self._ticks_left <= 0 or hindered
 
     def sense(self, reading: Reading, sighting: Sighting) -> None:
         self._task.sense(reading, sighting)
-        self._vitals.update(reading, sighting)
 
     def command(self, action: int) -> Command:
         self._commands = self._commands or self._begin(self._task)
@@ -67,7 +50,7 @@ class Chore(Task):
         command = next(self._commands, None)
         if command is None:
             self.finished, command = True, Command(0.0, 0.0, self._task.reading.neck)
-        self._vitals.traction.wanted = command
+        self._driving = bool(command.left or command.right)
         return command
 
     def observe(self) -> Sequence[float]:
@@ -81,18 +64,16 @@ class Caretaker:
     """It hands out chores, each to be run until it is over. `say` is called between them, with motors off."""
 
     def __init__(
-        self, task: type[Task], profile: Profile, predictor: Predictor, say: Callable[[str], None]
+        self, new_task: Callable[[], Task], supervisor: Supervisor, say: Callable[[str], None]
     ) -> None:
-        self.vitals = Vitals(profile)
         self.counts = {"resets": 0, "times_stuck": 0, "battery_pauses": 0}
-        self.new_task = partial(_watched(task, self.vitals), profile, predictor)
-        """Makes an episode's task, whose ticks the vitals follow."""
-        self._plain_task = partial(task, profile, predictor)
+        self._new_task = new_task
+        self._supervisor = supervisor
         self._say = say
         self._awake = False
 
     def chore(self, manoeuvre: Callable[[Task], Manoeuvre], seconds: float = CHORE_SECONDS) -> Chore:
-        return Chore(self._plain_task(), manoeuvre, self.vitals, seconds)
+        return Chore(self._new_task(), manoeuvre, self._supervisor, seconds)
 
     def prepare(self, random: np.random.Generator) -> Iterator[Chore]:
         """Ends once an episode can start, or raises a RobotError that needs a person."""
@@ -100,11 +81,11 @@ class Caretaker:
         while failures < RESETS:
             yield from self.mend(random)
             yield (reset := self.chore(lambda task: task.reset(random)))
-            if reset.finished and not self.vitals.in_trouble():
+            if reset.finished and not self._supervisor.needs_care():
                 self.counts["resets"] += 1
                 return
-            failures += not self.vitals.battery.low
-        why = self.vitals.traction.stuck or f"the task's reset did not end within {CHORE_SECONDS:g} s"
+            failures += not self._supervisor.battery.low
+        why = self._supervisor.stuck or f"the task's reset did not end within {CHORE_SECONDS:g} s"
         raise RobotError(
             f"the robot has stopped after {RESETS} tries to reset its episode: {why}; "
             "check that its way is clear, and that any partner is switched on and in view"
@@ -116,42 +97,42 @@ class Caretaker:
             self._awake = True
             # Long enough to read the battery before anything moves.
             yield self.chore(partial(stand, seconds=1.0))
-        while self.vitals.in_trouble():
-            yield from self._rest() if self.vitals.battery.low else self._get_free(random)
+        while self._supervisor.needs_care():
+            yield from self._rest() if self._supervisor.battery.low else self._get_free(random)
 
     def _rest(self) -> Iterator[Chore]:
-        battery = self.vitals.battery
+        battery = self._supervisor.battery
         self.counts["battery_pauses"] += 1
         self._say(
             f"The battery is low, at {battery.volts:.1f} V. Paused with the motors off; "
             f"the robot will move again by itself above {battery.resume_volts:.1f} V."
         )
-        self.vitals.traction.clear()
+        self._supervisor.clear()
         yield self.chore(self._stand_until_charged, math.inf)
         self._say(f"The battery is back at {battery.volts:.1f} V. Going on in {WARNING_SECONDS:g} s.")
         yield self.chore(partial(stand, seconds=WARNING_SECONDS))
 
     def _stand_until_charged(self, task: Task) -> Manoeuvre:
-        while self.vitals.battery.low:
+        while self._supervisor.battery.low:
             yield from stand(task, 1.0)
 
     def _get_free(self, random: np.random.Generator) -> Iterator[Chore]:
-        traction = self.vitals.traction
-        why = traction.stuck
+        supervisor = self._supervisor
+        why = supervisor.stuck
         self.counts["times_stuck"] += 1
         self._say(f"Stuck: {why}. Working free.")
-        direction = 1.0 if traction.backing else -1.0
+        direction = 1.0 if supervisor.headway.backing else -1.0
         for _ in range(ESCAPES):
-            traction.clear()
-            if self.vitals.battery.low:
+            supervisor.clear()
+            if supervisor.battery.low:
                 return
             yield (escape := self.chore(partial(_escape, direction=direction, random=random)))
-            if escape.finished and (traction.view_changes or why != SPINNING):
+            if escape.finished and (supervisor.headway.view_changes or why != SPINNING):
                 return
             direction = -direction
         raise RobotError(
             f"the robot is stuck and has stopped, after {ESCAPES} tries to work free: {why}; "
-            "move it clear, and check its wheels and that the motors have power"
+            "move it clear, and check its wheels, their encoders' wires, and that the motors have power"
         )
 
 
@@ -159,18 +140,3 @@ def _escape(task: Task, direction: float, random: np.random.Generator) -> Manoeu
     yield from drive(task, direction * 2 * task.profile.body.radius)
     yield from turn(task, math.pi * random.choice((-0.5, 0.5)))
     yield from roam(task, random)
-
-
-def _watched(task: type[Task], vitals: Vitals) -> type[Task]:
-    class Watched(task):  # type: ignore[misc, valid-type]
-        def sense(self, reading: Reading, sighting: Sighting) -> None:
-            super().sense(reading, sighting)
-            vitals.update(reading, sighting)
-
-        def command(self, action: int) -> Command:
-            command: Command = super().command(action)
-            vitals.traction.wanted = command
-            return command
-
-    Watched.__name__ = task.__name__
-    return Watched

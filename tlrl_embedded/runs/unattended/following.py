@@ -13,7 +13,6 @@ from tlrl_embedded.model.values import Command, Reading, Sighting
 from tlrl_embedded.runs.backends import Backend, Rig, open_hardware
 from tlrl_embedded.runs.conditions import Conditions
 from tlrl_embedded.runs.environments.robot import RobotEnvironment
-from tlrl_embedded.runs.unattended.caretaker import Caretaker
 from tlrl_embedded.tasks.follower import Follower
 from tlrl_embedded.tasks.manoeuvres import Manoeuvre
 from tlrl_embedded.tasks.task import Task
@@ -29,11 +28,10 @@ class Following:
     ) -> None:
         task, reporter = _task_of(Follower(profile, Noise(random))), conditions.reporter
         self._random = random
-        self._caretaker = Caretaker(task, profile, NO_PREDICTOR, reporter.notice)
         self._environment = RobotEnvironment(
             task, backend, profile, NO_PREDICTOR, rearm=conditions.rearm, recovering=reporter.recovering
         )
-        self._environment.caretaker = self._caretaker
+        self._caretaker = self._environment.leave_unattended(reporter.notice)
         self.health = self._environment.health
 
     def ticks(self, rig: Rig) -> Generator[None]:
@@ -44,7 +42,7 @@ class Following:
             yield from self._environment.ticks_of(self._caretaker.chore(self._follow, math.inf), rig)
 
     def _follow(self, task: Task) -> Manoeuvre:
-        while not self._caretaker.vitals.battery.low:
+        while not self._environment.supervisor.battery.low:
             yield task.command(0)
 
 

@@ -58,7 +58,9 @@ class UserRobot:
         return reading
 
     def send(self, command: Command) -> Command:
-        return self._robot.send(self._limits.apply(command))
+        limited = self._limits.apply(command)
+        applied = self._robot.send(limited)
+        return applied if isinstance(applied, Command) else limited
 
     def stop(self) -> None:
         self._robot.stop()
