@@ -99,8 +99,10 @@ def test_a_wheel_whose_encoder_is_lost_does_not_run_away(plug_in, spawn):
     wired = board.set_inputs
     board.set_inputs = lambda left, *others: wired(0, *others)
     speeds = plug_in(board)
-    write_task(-0.15, -0.15, seconds=1.2)
-    spawn(BENCH).wait(60)
+    write_task(-0.15, -0.15, seconds=3)
+    host = spawn(BENCH)
+    assert "left wheel is driven and does not turn" in host.communicate(timeout=60)[1]
+    assert host.returncode == 1
     # Full power gives 0.35 m/s.
     assert 0.05 < -min(speeds) < 0.25
 
@@ -111,6 +113,23 @@ def test_the_twin_starts_as_slowly_as_the_firmware(tlrl, rows, seconds, metres):
     write_task(0.25, 0.25, seconds)
     tlrl(TRAIN)
     assert float(rows("run")[0]["reward"]) == pytest.approx(metres, abs=0.003)
+
+
+@pytest.mark.parametrize("ticks_per_metre", [1500, 7000])
+def test_a_slow_start_is_not_taken_for_a_jam(tlrl, rows, ticks_per_metre):
+    Path("robot.toml").write_text(PROFILE.format(port="unused"))
+    write_task(-0.07, 0.07, seconds=8)
+    sluggish = "--set wheels.dead_band=0.3 --set wheels.lag=0.3"
+    tlrl(f"{TRAIN} {sluggish} --set wheels.ticks_per_metre={ticks_per_metre}")
+    assert float(rows("run")[0]["reward"]) < -0.05
+
+
+@pytest.mark.parametrize(("pins", "stops_short"), [("[0, 1, 2, 3]", "1"), ("[]", "0")])
+def test_the_twin_has_only_the_ir_sensors_that_are_wired(tlrl, rows, pins, stops_short):
+    Path("robot.toml").write_text(PROFILE.format(port="unused").replace("[0, 1, 2, 3]", pins))
+    write_task(0.15, 0.14, seconds=2)
+    tlrl(TRAIN)
+    assert rows("run")[0]["success"] == stops_short
 
 
 def test_the_doctor_moves_both_wheels_of_a_healthy_robot(plug_in, tlrl):

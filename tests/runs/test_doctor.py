@@ -97,6 +97,11 @@ FAULTS = {
         "sensor 2 ",
         {"tamper": inputs(lambda a, b, ir, c: (a, b, [*ir[:2], 1023, ir[3]], c))},
     ),
+    "IR unplugged": (
+        "IR",
+        "sensor 0 (at 20 degrees) gives no signal",
+        {"tamper": inputs(lambda a, b, ir, c: (a, b, [0, *ir[1:]], c))},
+    ),
     "IR floating": ("IR", "sensor 1 (at -20 degrees) jumps", {"tamper": floating_ir}),
     "no camera": ("camera", "cannot open", {"tamper": frames(no_camera)}),
     "lens cap": ("camera", "lens cap", {"tint": (0.03, 0.03, 0.03)}),

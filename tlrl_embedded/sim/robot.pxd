@@ -14,6 +14,7 @@ cdef class SimRobot:
     cdef Sensors _sensors
     cdef Limits _limits
     cdef object _drive
+    cdef tuple _no_ranges
     cdef int _receivers
     cdef double _full_scale
 

@@ -17,19 +17,25 @@ class SimRobot:
         self._limits = Limits(world.profile)
         self._receivers = beacon_receivers
         self._full_scale = ADC_FULL_SCALE
+        self._no_ranges: tuple[float, ...] = ()
         self._drive: RosDrive | None = None
         if body is world.robot and world.profile.board.protocol == "ros_arduino_bridge":
             self._drive = RosDrive(world.profile, body)
+            if world.profile.ros.ir_pins == ():
+                self._no_ranges = (world.profile.ir.reach,) * self._sensors.ir_count
 
     def read(self) -> Reading:
         sensors, units = self._sensors, self._sensors.units
         counts = tuple([sensors.ir(sensor) for sensor in range(sensors.ir_count)])
+        ranges = tuple([sensors.curve(at).ir_distance(counts[at]) for at in range(sensors.ir_count)])
+        if self._no_ranges:
+            ranges, counts = self._no_ranges, ()
         return Reading(
             self._world.time,
             sensors.encoder(self._body.left) / units.ticks_per_metre,
             sensors.encoder(self._body.right) / units.ticks_per_metre,
             self._body.pose.neck,
-            tuple([sensors.curve(sensor).ir_distance(counts[sensor]) for sensor in range(sensors.ir_count)]),
+            ranges,
             tuple([sensors.beacon(receiver) / self._full_scale for receiver in range(self._receivers)]),
             sensors.battery() * units.volts_per_count,
             counts,

@@ -138,7 +138,10 @@ def _infrared(readings: list[Reading], profile: Profile) -> Finding:
     for sensor, angle in enumerate(profile.ir.angles_deg):
         name = f"sensor {sensor} (at {angle:g} degrees)"
         scatter = np.std(list(map(Units(profile, sensor).ir_counts, ranges[sensor])))
-        if not scatter <= 4 * profile.ir.noise + 10:
+        counts = [reading.ir_counts[sensor] for reading in readings if reading.ir_counts]
+        if counts and np.median(counts) < profile.ir.unplugged_below:
+            faults.append(f"{name} gives no signal")
+        elif not scatter <= 4 * profile.ir.noise + 10:
             faults.append(f"{name} jumps about by {scatter:.0f} counts")
         elif medians[sensor] < profile.safety.stop_distance:
             faults.append(f"{name} reads {medians[sensor]:.2f} m, within safety.stop_distance")
