@@ -10,6 +10,7 @@ cdef class ControlLoop:
     cdef object _task, _robot, _eye, _clock, _latencies, _ticked
     cdef Reflex _reflex
     cdef readonly Supervisor supervisor
+    cdef bint _has_frames
     cdef Reading _reading
     cdef int _primitive_ticks
     cdef readonly double primitive_seconds

@@ -54,6 +54,7 @@ class ControlLoop:
         self._max_age = profile.safety.max_age
         self._latency = profile.camera.latency
         self._deadline = 0.0
+        self._has_frames = False
 
     def __enter__(self) -> Self:
         # If entering fails, `__exit__` is never called.
@@ -65,6 +66,7 @@ class ControlLoop:
         self._deadline = self._clock.now()
         if self._latencies is not None:
             self._latencies.start()
+        self._has_frames = hasattr(self._eye, "frame")
         self.supervisor.begin()
         self._sense(None)
         return self
@@ -127,7 +129,7 @@ class ControlLoop:
                 f"{stale} for {self._max_age:g} s, so the robot has stopped; check its connection",
                 recoverable=True,
             )
-        frame = getattr(self._eye, "frame", None)
+        frame = getattr(self._eye, "frame", None) if self._has_frames else None
         self.supervisor.update(applied, self._reading, sighting, frame)
         self._task.sense(self._reading, sighting)
         if self._ticked is not None:

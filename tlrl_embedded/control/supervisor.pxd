@@ -6,6 +6,7 @@ from tlrl_embedded.model.geometry cimport bearing_of, clamp, wrap
 from tlrl_embedded.model.values cimport Command, Detection, Reading, Sighting
 
 cdef double PATIENCE
+cdef Command STILL
 
 
 @cython.final
@@ -22,7 +23,7 @@ cdef class StallCheck:
 
 @cython.final
 cdef class SpeedCheck:
-    cdef double _top_speed, _limit, _quickest, _slowest, _tolerance, _ideal_speed, _recent, _excess
+    cdef double _top_speed, _limit, _quickest, _slowest, _tolerance, _ideal_speed, _recent, _excess, _waited
 
     cdef void begin(self)
     cdef bint in_doubt(self)

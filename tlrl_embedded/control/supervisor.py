@@ -208,7 +208,7 @@ class SpeedCheck:
         self.begin()
 
     def begin(self) -> None:
-        self._ideal_speed = self._recent = self._excess = 0.0
+        self._ideal_speed = self._recent = self._excess = self._waited = 0.0
 
     def in_doubt(self) -> bool:
         return self._excess > self._tolerance / 3
@@ -216,6 +216,10 @@ class SpeedCheck:
     def update(self, asked: float, travel: float, seconds: float) -> None:
         self._ideal_speed += (asked - self._ideal_speed) * seconds / (self._quickest + seconds)
         self._recent = max(abs(self._ideal_speed), self._recent * self._slowest / (self._slowest + seconds))
+        self._waited += seconds
+        if travel == 0 and self._waited < 0.3:  # A coarse or seldom read encoder counts in bursts.
+            return
+        seconds, self._waited = self._waited, 0.0
         if asked == 0 and self._recent < 0.02 * self._top_speed:  # It may be pushed by hand.
             self._excess *= PATIENCE / (PATIENCE + seconds)
             return
@@ -223,7 +227,10 @@ class SpeedCheck:
         allowed = min(1.25 * self._recent + 0.1 * self._top_speed, self._limit)
         # One jump in a count is not yet a speed.
         speed = min(travel / seconds, 2 * self._top_speed)
-        self._excess = max(0.0, self._excess + (speed - allowed) * seconds)
+        # Forgiven slowly, since a speed loop that fights such a bridge surges and brakes by turns.
+        self._excess = max(
+            0.0, self._excess + (speed - allowed) * seconds * (1.0 if speed > allowed else 0.25)
+        )
         if self._excess > self._tolerance:
             raise _stopped(
                 f"a wheel ran at {speed:.2f} m/s when told {abs(asked):.2f}, so the motor bridge ignores "
