@@ -8,6 +8,7 @@ from calibration.fit import PoorFit
 from calibration.infrared import fit_curve
 from calibration.profile_update import current_profile, update_profile
 from calibration.steps import run_step
+from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.runs.predictor_training import train_predictor
@@ -77,6 +78,13 @@ def test_a_broken_robot_is_refused_with_advice(step, faults, advice, path):
     with robot_with(faults) as (workshop, person), pytest.raises(PoorFit, match=advice):
         run_step(step, workshop, person, path)
     assert not path.exists()
+
+
+def test_a_flat_battery_ends_a_step_before_the_wheels_turn(path):
+    with robot_with({"battery.volts": 5.0}) as (workshop, person):
+        with pytest.raises(RobotError, match=r"battery is low, at 5\.0 V"):
+            run_step("wheels", workshop, person, path)
+        assert workshop.world.robot.left.travel == 0
 
 
 def test_a_wrong_answer_about_a_wheel_is_caught_on_the_floor(path):

@@ -178,10 +178,13 @@ def collar():
 
 @pytest.fixture(scope="session")
 def write_video(collar):
-    def write(path, frames):
+    def write(path, frames, frozen=False):
         writer = cv2.VideoWriter(str(path), cv2.VideoWriter.fourcc(*"MJPG"), 10, (320, 240))
-        for _ in range(frames):
-            writer.write(collar)
+        for number in range(frames):
+            frame = collar.copy()
+            # A live camera never repeats a frame exactly.
+            frame[:8, :8] -= 0 if frozen else 20 * (number % 2)
+            writer.write(frame)
         writer.release()
 
     return write

@@ -3,6 +3,7 @@
 import json
 import math
 import re
+import signal
 from dataclasses import replace
 from pathlib import Path
 
@@ -25,10 +26,12 @@ camera = {latency = 0.2, rate = 15}
 wheels = {lag = 0.3, dead_band = 0.3, slip = 0.1}
 neck.speed_deg = 120
 """
+HARDWARE = "--on hardware --robot robot.toml --yes"
+PATIENT = "safety = {command_timeout = 0.25, max_age = 1}"
 OWN_TASKS = """
 import math
 from tlrl_embedded.model.trail import Pose
-from tlrl_embedded.toolkit import Axis, Layer, Scene, Task
+from tlrl_embedded.toolkit import Axis, Layer, Reading, Scene, Sighting, Task
 
 class Facing(Scene):
     def place(self):
@@ -62,6 +65,27 @@ class Wait(Ram):
 class WinsLate(Spin):
     def judge(self):
         return 1.0, self.reading.time > 2.2
+
+class Jammed:
+    ranges = 0.3
+
+    def __init__(self, profile, clock):
+        self.now = clock.now
+
+    def read(self):
+        return Reading(self.now(), 0, 0, 0, (self.ranges,) * 4, (0.9, 0.1, 0.5), math.nan)
+
+    def look(self):
+        return Sighting(self.now(), {})
+
+    def send(self, command):
+        return command
+
+    def stop(self):
+        pass
+
+class Unplugged(Jammed):
+    ranges = math.nan
 """
 
 
@@ -150,6 +174,46 @@ def test_what_is_absent_idle_slow_or_coarse_raises_nothing(tlrl, line):
 def test_a_cheap_robot_raises_no_alarm(tlrl, on, episodes):
     Path("cheap.toml").write_text(CHEAP)
     tlrl(f"train guidance --method random --robot cheap.toml --on {on} --episodes {episodes} --out run")
+
+
+def test_ros_arduino_bridges_overshoot_is_no_alarm_and_its_stuck_bridge_is(tlrl):
+    ros = 'board.protocol = "ros_arduino_bridge"\nros.ir_pins = [0, 1, 2, 3]\nneck.range_deg = 0\n'
+    Path("slow.toml").write_text(ros + "wheels = {lag = 0.3, dead_band = 0.3, ticks_per_metre = 16500}")
+    Path("quick.toml").write_text(ros)
+    tlrl("train guidance --method random --robot slow.toml --episodes 2 --out slow")
+    assert (
+        "motor bridge"
+        in tlrl("train guidance --robot quick.toml --break bridge --out quick", status=1).stderr
+    )
+
+
+def test_an_emulated_board_breaks_under_a_run_on_hardware(tlrl, spawn, write_video):
+    write_video("camera.avi", 300)
+    emulator = spawn("emulate --break encoder")
+    port = emulator.stdout.readline().strip()
+    Path("robot.toml").write_text(f'board.port = "{port}"\ncamera.source = "camera.avi"\n{PATIENT}')
+    errors = tlrl(f"train own.py:Spin {HARDWARE} --out run", status=1).stderr
+    emulator.send_signal(signal.SIGINT)
+    assert re.search(NAMED["encoder"], errors)
+
+
+def test_a_still_video_is_a_frozen_camera_only_while_the_wheels_turn(tlrl, port, write_video):
+    write_video("camera.avi", 300, frozen=True)
+    Path("robot.toml").write_text(f'board.port = "{port}"\ncamera.source = "camera.avi"\n{PATIENT}')
+    tlrl(f"train own.py:Wait {HARDWARE} --episodes 1 --set time_limit=1.5 --out still")
+    assert re.search(NAMED["camera"], tlrl(f"train own.py:Spin {HARDWARE} --out run", status=1).stderr)
+
+
+@pytest.mark.parametrize(
+    ("command", "base", "part"),
+    [
+        (f"train own.py:Spin {HARDWARE} --out run", "Jammed", "wheel"),
+        ("follow --robot robot.toml", "Unplugged", "ranges"),
+    ],
+)
+def test_a_users_own_robot_is_supervised(tlrl, command, base, part):
+    Path("robot.toml").write_text(f'board.robot = "own.py:{base}"\ncamera.eye = "own.py:{base}"\n{PATIENT}')
+    assert re.search(NAMED[part], tlrl(command, status=1).stderr)
 
 
 def test_unattended_it_tries_to_work_a_jammed_wheel_free(tlrl):

@@ -23,7 +23,8 @@ cdef class StallCheck:
 
 @cython.final
 cdef class SpeedCheck:
-    cdef double _top_speed, _limit, _quickest, _slowest, _tolerance, _ideal_speed, _recent, _excess, _waited
+    cdef double _top_speed, _limit, _margin, _forgiven, _tolerance, _quickest, _slowest
+    cdef double _ideal_speed, _recent, _excess, _waited
 
     cdef void begin(self)
     cdef bint in_doubt(self)

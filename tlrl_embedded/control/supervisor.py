@@ -201,10 +201,17 @@ class SpeedCheck:
 
     def __init__(self, profile: Profile) -> None:
         self._top_speed = profile.wheels.top_speed
-        self._limit = 1.2 * profile.speed_limit + 0.03 * self._top_speed
         # A real wheel may gain speed sooner than its profile says, and lose it later.
         self._quickest, self._slowest = 0.7 * profile.wheels.lag, profile.wheels.lag + 0.3
-        self._tolerance = max(0.1 * self._top_speed, 3 / profile.wheels.ticks_per_metre)
+        if profile.board.protocol == "ros_arduino_bridge":
+            # Its regulator overshoots any command by up to a half, so only surges beyond that tell.
+            self._limit = self._margin = 1.6 * profile.speed_limit
+            self._forgiven, tolerance = 0.01, 0.035 * profile.speed_limit
+        else:
+            self._limit = 1.2 * profile.speed_limit + 0.03 * self._top_speed
+            self._margin = 0.1 * self._top_speed
+            self._forgiven, tolerance = 0.25, 0.1 * self._top_speed
+        self._tolerance = max(tolerance, 3 / profile.wheels.ticks_per_metre)
         self.begin()
 
     def begin(self) -> None:
@@ -224,13 +231,12 @@ class SpeedCheck:
             self._excess *= PATIENCE / (PATIENCE + seconds)
             return
         # A speed loop that makes up for lost ground runs ahead of its command.
-        allowed = min(1.25 * self._recent + 0.1 * self._top_speed, self._limit)
+        allowed = min(1.25 * self._recent + self._margin, self._limit)
         # One jump in a count is not yet a speed.
         speed = min(travel / seconds, 2 * self._top_speed)
         # Forgiven slowly, since a speed loop that fights such a bridge surges and brakes by turns.
-        self._excess = max(
-            0.0, self._excess + (speed - allowed) * seconds * (1.0 if speed > allowed else 0.25)
-        )
+        excess = (speed - allowed) * seconds
+        self._excess = max(0.0, self._excess + (excess if excess > 0 else self._forgiven * excess))
         if self._excess > self._tolerance:
             raise _stopped(
                 f"a wheel ran at {speed:.2f} m/s when told {abs(asked):.2f}, so the motor bridge ignores "
