@@ -161,6 +161,10 @@ class StallCheck:
         self._ideal_speed = 0.0
         self._acquit()
 
+    def _acquit(self) -> None:
+        self._expected = self._farthest = self._counted = 0.0
+        self._asked_travel = self._driven_for = self._age = 0.0
+
     def in_doubt(self) -> bool:
         return self._driven_for > 0.08 and self._farthest > 3 * self._tick
 
@@ -190,10 +194,6 @@ class StallCheck:
             if not driven:
                 self._acquit()
         return False
-
-    def _acquit(self) -> None:
-        self._expected = self._farthest = self._counted = 0.0
-        self._asked_travel = self._driven_for = self._age = 0.0
 
 
 class SpeedCheck:
