@@ -20,6 +20,7 @@ test-oldest: build
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --target build/oldest --resolution lowest-direct \
 		--requirements pyproject.toml --extra dask --extra gym
 	PYTHONPATH=$(CURDIR)/build/oldest $(BIN)/pytest -q -n 2 tests/vision tests/sim tests/calibration tests/model \
+		tests/tasks/test_approach_scene.py tests/tasks/test_pursuit_world.py \
 		tests/cli/test_devices.py tests/cli/test_own_code.py tests/cli/test_sweep.py
 
 test-installs: build

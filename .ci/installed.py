@@ -57,7 +57,7 @@ def check_dashboard() -> None:
             notice = next(line for line in drive.stderr if line.startswith("Dashboard:"))
             link = Path(notice.split()[-1]).read_text().strip()
             with build_opener(ProxyHandler({})).open(link, timeout=60) as page:
-                assert page.read() == (SOURCE / "tlrl_embedded/runs/dashboard/page/index.html").read_bytes()
+                assert page.read() == (SOURCE / "tlrl_embedded/dashboard/page/index.html").read_bytes()
         finally:
             drive.send_signal(signal.SIGTERM)
 

@@ -11,24 +11,25 @@ import os
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 
 import numpy as np
 
+from tlrl_embedded.experiments.attention_maps import draw_explanation
 from tlrl_embedded.learning.attention import map_attention, mean_attention
 from tlrl_embedded.learning.fixed import FixedAgent, RandomAgent
-from tlrl_embedded.learning.methods import new_learner
+from tlrl_embedded.learning.history import time_to_90
+from tlrl_embedded.learning.methods import Efficient
+from tlrl_embedded.learning.streams import EVALUATION_STREAM, TRAINING_STREAM
 from tlrl_embedded.model.geometry import clamp
-from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command
-from tlrl_embedded.runs.backends import open_backend
-from tlrl_embedded.runs.conditions import USUAL
-from tlrl_embedded.runs.environments.robot import RobotEnvironment
-from tlrl_embedded.runs.pictures.attention_maps import draw_explanation
-from tlrl_embedded.runs.predictor_training import train_predictor
-from tlrl_embedded.runs.streams import EVALUATION_STREAM, TRAINING_STREAM
-from tlrl_embedded.runs.time_to_90 import time_to_90
-from tlrl_embedded.sim.approach import ApproachScene, in_a_room
-from tlrl_embedded.tasks.approach import Approach
+from tlrl_embedded.platforms import PLATFORMS
+from tlrl_embedded.tasks.approach.config import in_a_room
+from tlrl_embedded.tasks.approach.scene import ApproachScene
+from tlrl_embedded.tasks.approach.task import Approach
+from tlrl_embedded.tasks.environment import RobotEnvironment
+from tlrl_embedded.tasks.predictor_training import train_predictor
+from tlrl_embedded.tasks.profile_file import FullProfile
 
 TUNING_SEED = 1000
 # Speed per metre of error; turn rate per radian; share of the cruise speed; where it aims, in tolerances.
@@ -65,11 +66,11 @@ class Watched(ApproachScene):
 
 @contextmanager
 def room(settings, seed, task=Approach):
-    profile = in_a_room(Profile().updated(settings, "benchmark"))
+    profile = in_a_room(FullProfile().updated(settings, "benchmark"))
     if seed not in predictors:
-        predictors[seed] = train_predictor(Profile(), seed)
-    with open_backend(options.on, profile, Watched, USUAL) as backend:
-        yield RobotEnvironment(task, backend, profile, predictors[seed])
+        predictors[seed] = train_predictor(FullProfile(), seed)
+    with resolve_name(PLATFORMS[options.on].entry_point)(profile, Watched) as platform:
+        yield RobotEnvironment(task, platform, predictors[seed])
 
 
 def play(settings, seed, agent, episodes, task=Approach):
@@ -83,7 +84,7 @@ def tuned(settings):
     def best(candidates, episodes, keep):
         def cost(gains):
             rows = play(settings, TUNING_SEED, FixedAgent(lambda _: 0), episodes, proportional(*gains))
-            return -rows[:, 2].mean(), rows[:, 3].mean()
+            return -rows["success"].mean(), rows["seconds"].mean()
 
         return sorted(candidates, key=cost)[:keep]
 
@@ -95,7 +96,7 @@ def tuned(settings):
 
 def summary(runs):
     rows = np.concatenate(runs)
-    return f"{rows[:, 2].mean():.1%} of {len(rows)}, {rows[:, 3].mean():.1f} s each"
+    return f"{rows['success'].mean():.1%} of {len(rows)}, {rows['seconds'].mean():.1f} s each"
 
 
 def heeding(learners, excesses):
@@ -111,10 +112,10 @@ def measure(kind, training, judging):
     learners, histories = [], []
     for seed in seeds:
         with room(training, seed) as world:
-            learners.append(new_learner("efficient", world, seed, {}))
+            learners.append(Efficient("efficient").build(world, seed, {}))
             histories.append(world.play_many(learners[-1], TRAINING_STREAM, seed, range(episodes)))
     seconds, (touched, at_speed, gaps) = time_to_90(histories), np.transpose(Watched.contacts)
-    blocks = np.array(histories)[..., 2].reshape(len(seeds), -1, 10).mean(axis=(0, 2))
+    blocks = np.array(histories)["success"].reshape(len(seeds), -1, 10).mean(axis=(0, 2))
     print(f"{kind}: time to 90% {'not reached' if seconds is None else f'{seconds / 60:.1f} min'}")
     print(f"  success in each 10 episodes: {' '.join(f'{block:.2f}' for block in blocks)}")
     print(f"  in {len(gaps)} episodes of learning: {touched.sum():.0f} contacts, ", end="")
@@ -148,7 +149,7 @@ KINDS = ("still", "weaving", "shy", "wary", "recorded")
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("kinds", nargs="*", metavar="PARTNER", help=f"any of {', '.join(KINDS)}; by default all")
 parser.add_argument("--on", choices=("sim", "virtual"), default="sim")
-parser.add_argument("--pace", type=float, default=Profile().partner.pace, help="as in partner.pace")
+parser.add_argument("--pace", type=float, default=FullProfile().partner.pace, help="as in partner.pace")
 parser.add_argument("--episodes", type=int, default=50, help="of training, in tens")
 parser.add_argument("--seeds", type=int, default=20)
 parser.add_argument("--first-seed", type=int, default=100)

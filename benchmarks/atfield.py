@@ -5,9 +5,8 @@ Name `atfield` or `sidestep` to run only that half. The seeds are ones that noth
 
 import sys
 
-from tlrl_embedded.runs.reproduce.pursuit_scores import by_seed
-from tlrl_embedded.runs.reproduce.report import prepare
-from tlrl_embedded.runs.reproduce.seeds import train_seeds
+from tlrl_embedded import train
+from tlrl_embedded.experiments.reproduce.pursuit_scores import by_seed
 
 SHORT = "--short" in sys.argv
 FIRST_SEED, SEEDS, TRIALS = (1000, 2, 100) if SHORT else (1000, 10, 20_000)
@@ -32,12 +31,12 @@ CREDITS = {
 }
 
 
-def train(methods, **settings):
+def learn(methods, **settings):
     """Each method's histories."""
     options = {"seed": FIRST_SEED, "seeds": SEEDS, "episodes": TRIALS}
     keys = {f"pursuit.{key}": value for key, value in {"teacher_trials": TRIALS, **settings}.items()}
-    results = list(train_seeds(prepare("pursuit", methods, options, keys)))
-    return [[result[method].history for result in results if method in result] for method in methods]
+    runs = [train("pursuit", method=method, settings=keys, **options) for method in methods]
+    return [[policy.history for policy in run.policies] for run in runs]
 
 
 def describe(histories, span):
@@ -57,9 +56,9 @@ def compare_atfield():
         for reading, settings in readings.items():
             distance = settings.get("distance", "euclidean")  # which equation 5 uses too
             if distance not in baselines:
-                [baselines[distance]] = train(["hmrl-no-atfield"], **crediting, distance=distance)
+                [baselines[distance]] = learn(["hmrl-no-atfield"], **crediting, distance=distance)
                 print(f"  {'no ATField, ' + distance:38}{describe(baselines[distance], LATE)}")
-            [histories] = train(["hmrl"], **crediting, **settings)
+            [histories] = learn(["hmrl"], **crediting, **settings)
             gains = by_seed(histories, LATE)[0] - by_seed(baselines[distance], LATE)[0]
             gain = f"{gains.mean():+5.1f} ± {gains.std(ddof=1) / SEEDS**0.5:.1f}"
             print(f"  {'ATField ' + reading:38}{describe(histories, LATE)}  {gain}", flush=True)
@@ -67,11 +66,11 @@ def compare_atfield():
 
 def compare_sidestep():
     print(f"Trials {EARLY[0]}-{EARLY[1]}, and {LATE[0]}-{LATE[1]}")
-    q_learning, rules = train(["hmrl", "hmrl-rules"])
+    q_learning, rules = learn(["hmrl", "hmrl-rules"])
     for name, histories in {
         "Q-learning": q_learning,
-        "rules": train(["hmrl-rules"], sidestep=False)[0],
-        "Q-learning with the sidestep": train(["hmrl"], sidestep=True)[0],
+        "rules": learn(["hmrl-rules"], sidestep=False)[0],
+        "Q-learning with the sidestep": learn(["hmrl"], sidestep=True)[0],
         "rules with the sidestep": rules,
     }.items():
         print(f"  {name:30}{describe(histories, EARLY)}   {describe(histories, LATE)}")

@@ -6,6 +6,7 @@ usage: calibrate.py [FIRST_SEED [ROBOTS [EPISODES]]]
 import math
 import sys
 import tempfile
+from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -15,20 +16,22 @@ from calibration.fit import PoorFit
 from calibration.person import SIDES
 from calibration.profile_update import current_profile, update_profile
 from calibration.steps import STEPS, run_step
+from tlrl_embedded.doctor import FacingTheMarkers
+from tlrl_embedded.learning.episodes import play_in_batches
+from tlrl_embedded.learning.streams import EVALUATION_STREAM
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.units import Units
-from tlrl_embedded.runs.backends import VirtualBackend
-from tlrl_embedded.runs.batches import play_in_batches
-from tlrl_embedded.runs.catalogue import open_environment
-from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.environments.robot import RobotEnvironment
+from tlrl_embedded.platforms.base import RunOptions
+from tlrl_embedded.platforms.emulated import VirtualPlatform
 from tlrl_embedded.runs.starting import start_anew
-from tlrl_embedded.runs.streams import EVALUATION_STREAM
 from tlrl_embedded.runs.training import advance
-from tlrl_embedded.runs.workshop import VirtualWorkshop
-from tlrl_embedded.sim.guidance import GuidanceScene
-from tlrl_embedded.tasks.guidance import Guidance
+from tlrl_embedded.sim.optics import WHITE
+from tlrl_embedded.sim.scene import Scene
+from tlrl_embedded.tasks.config import parse_config
+from tlrl_embedded.tasks.environment import RobotEnvironment
+from tlrl_embedded.tasks.guidance.scene import GuidanceScene
+from tlrl_embedded.tasks.guidance.task import Guidance
 
 LIMITS = {
     "gain %": 3,
@@ -67,11 +70,42 @@ def faulty_robot(seed):
     return Profile().updated(faults, "the faults"), tuple((tint / tint.max()).tolist())
 
 
+class HandledRobot(VirtualPlatform):
+    """A virtual robot that a simulated person can lift and put down. The tools are not told its `truth`."""
+
+    def __init__(self, truth, tint=WHITE, seed=0, faults=None):
+        super().__init__(truth, FacingTheMarkers, RunOptions(faults=faults), tint=tint)
+        self._renderer.reseed(seed)
+        self._random = np.random.default_rng(seed)
+        self._prepare(self._opened)
+
+    def disconnected(self):
+        """One tool after another may take it."""
+        return nullcontext(self)
+
+    @property
+    def world(self):
+        return self.scene.world
+
+    def place(self, robot, partner):
+        """Put both down, at rest. The neck stays where its servo holds it."""
+
+        class Staged(Scene):
+            def place(self):
+                return tuple(Pose(pose.x, pose.y, pose.heading, pose.neck) for pose in (robot, partner))
+
+        self.scene = Staged(self._truth, self._random)
+        self._wiring.carry_to(self.scene)
+
+    def lift(self, up):
+        self._wiring.lift(up)
+
+
 class PersonWithRuler:
     """Reads a ruler to 1 mm, sets things down to 2 mm, and lines the robot up to 0.4 degrees (all SD)."""
 
-    def __init__(self, workshop, seed):
-        self._workshop = workshop
+    def __init__(self, platform, seed):
+        self._platform = platform
         self._random = np.random.default_rng([seed, 1])
         self._error = self._random.normal
         self._corner = Pose(0.5, -0.5, 0.0, 0.0)
@@ -80,11 +114,11 @@ class PersonWithRuler:
         return True
 
     def lift(self):
-        self._workshop.lift(True)
-        self._lifted_at = {side: getattr(self._workshop.world.robot, side).travel for side in SIDES}
+        self._platform.lift(True)
+        self._lifted_at = {side: getattr(self._platform.world.robot, side).travel for side in SIDES}
 
     def saw_turning(self, side):
-        turned = getattr(self._workshop.world.robot, side).travel - self._lifted_at[side]
+        turned = getattr(self._platform.world.robot, side).travel - self._lifted_at[side]
         return "still" if abs(turned) < 0.01 else "forward" if turned > 0 else "backward"
 
     def place_collar(self, distance, bearing_deg):
@@ -100,24 +134,24 @@ class PersonWithRuler:
         facing, away = (Pose(0.0, 0.2, way * math.pi / 2 + self._error(0, 0.1), 0.0) for way in (-1, 1))
         for collar in (facing, away, self._corner):
             self._put(Pose(0.0, -0.2, math.pi / 2, 0.0), collar)
-            yield [self._workshop.frame()[0] for _ in range(3)]
+            yield [self._platform.next_frame()[0] for _ in range(3)]
 
     def mark_start(self, room):
         self._put(Pose(0.0, -room / 2, math.pi / 2, 0.0), self._corner)
         self._mark = 0.0, -room / 2
 
     def measure_travel(self):
-        pose = self._workshop.world.robot.pose
+        pose = self._platform.world.robot.pose
         return round(math.dist(self._mark, (pose.x, pose.y)) + self._error(0, 0.001), 3)
 
     def place_wall(self, sensor, angle_deg, gap):
-        world = self._workshop.world
+        world = self._platform.world
         x = world.radius + gap + self._error(0, 0.001) - world.half_size
         self._put(Pose(x, 0.0, math.radians(180 - angle_deg + self._error(0, 3)), 0.0), self._corner)
 
     def _put(self, robot, collar):
-        self._workshop.lift(False)
-        self._workshop.place(robot, collar)
+        self._platform.lift(False)
+        self._platform.place(robot, collar)
 
 
 def errors(found, truth):
@@ -145,23 +179,23 @@ def errors(found, truth):
 
 
 def calibrate(truth, tint, seed, path):
-    with VirtualWorkshop(truth, tint, seed) as workshop:
-        person = PersonWithRuler(workshop, seed)
+    with HandledRobot(truth, tint, seed).disconnected() as platform:
+        person = PersonWithRuler(platform, seed)
         facing, away, empty = person.show_markers()
         update_profile(path, fit_colours(current_profile(path), facing + away, empty).changes)
         for name in STEPS:
-            run_step(name, workshop, person, path)
+            run_step(name, platform, person, path)
 
 
 def successes(found, truth, tint, seed, episodes):
     spread = found.updated({"twin.spread": 1}, "as --robot sets it")
-    (policy,) = start_anew(Config(task="guidance", seed=seed, robot=spread))
-    with open_environment(policy.config, policy.predictor) as twin:
+    (policy,) = start_anew(parse_config({"task": "guidance", "seed": seed, "robot": spread}, "the benchmark"))
+    with policy.config.open(policy.predictor) as twin:
         advance(policy, twin, seconds=math.inf)
-    with VirtualBackend(found, GuidanceScene, truth=truth, tint=tint) as backend:
-        robot = RobotEnvironment(Guidance, backend, found, policy.predictor, policy.config.tuning.time_limit)
-        batches = play_in_batches(robot, policy.fixed_agent(robot), EVALUATION_STREAM, seed, range(episodes))
-        return int(sum(rows[:, 2].sum() for rows in batches))
+    with VirtualPlatform(found, GuidanceScene, truth=truth, tint=tint) as platform:
+        robot = RobotEnvironment(Guidance, platform, policy.predictor, time_limit=twin.time_limit)
+        batches = play_in_batches(robot, policy.greedy(robot), EVALUATION_STREAM, seed, range(episodes))
+        return int(sum(rows["success"].sum() for rows in batches))
 
 
 def main(first=200, robots=20, episodes=10):

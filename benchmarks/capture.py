@@ -13,17 +13,17 @@ import capture_numba
 import numpy as np
 from side_by_side import best_nanoseconds
 
-from tlrl_embedded.learning.methods import new_learner
-from tlrl_embedded.runs.environments.capture import CaptureEnvironment, CaptureSettings
+from tlrl_embedded.tasks.capture.environment import CaptureConfig, CaptureEnvironment
 
 TRIALS, STEPS_IN_A_TRIAL = 20_000, 4
-ENVIRONMENT = CaptureEnvironment(CaptureSettings())
+CONFIG = CaptureConfig(task="capture")
+ENVIRONMENT = CaptureEnvironment(CONFIG.capture)
 
 
 def learn(method, seed, trials):
     """Each trial's success."""
-    learner = new_learner(method, ENVIRONMENT, seed, {})
-    return ENVIRONMENT.play_many(learner, 0, seed, range(trials))[:, 2]
+    learner = CONFIG.method_named(method).build(ENVIRONMENT, seed, {})
+    return ENVIRONMENT.play_many(learner, 0, seed, range(trials))["success"]
 
 
 LOOPS = {method: partial(learn, method) for method in ("two-layer", "sarsa1", "sarsa2")}

@@ -8,12 +8,10 @@ import gymnasium
 import numpy as np
 from joblib import Parallel, delayed
 
-from tlrl_embedded import Axis, EfficientLearner
+from tlrl_embedded import Axis, EfficientLearner, evaluate, train
 from tlrl_embedded.learning.fixed import FixedAgent
-from tlrl_embedded.learning.methods import new_learner
-from tlrl_embedded.runs.catalogue import new_predictor, open_environment
-from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.time_to_90 import time_to_90
+from tlrl_embedded.learning.history import time_to_90
+from tlrl_embedded.tasks.config import parse_config
 
 VEER_DEG = 85
 # The ranges are all that differs between these: for speeds, about as fast as each task really goes.
@@ -35,13 +33,13 @@ ABLATIONS = {
 
 
 def environment(task, seed, on="sim", settings=None):
-    config = Config(task=task, on=on).with_settings(settings or {})
-    return open_environment(config, new_predictor(config, seed))
+    config = parse_config({"task": task, "on": on}, "the benchmark").with_settings(settings or {})
+    return config.open(config.new_predictor(seed))
 
 
 def learner_for(world, seed, layers=slice(None), **changes):
     arguments = {"actions": len(world.actions), "symmetry": world.symmetry, "gamma": world.gamma, **changes}
-    return EfficientLearner(world.axes, world.efficient_layers[layers], seed=seed, **arguments)
+    return EfficientLearner(world.axes, world.declarations.efficient_layers[layers], seed=seed, **arguments)
 
 
 def history(task, episodes, seed, on="sim", **changes):
@@ -60,7 +58,7 @@ def minutes_to_90(histories):
 
 
 def success(histories, first, last):
-    return f"{np.array(histories)[:, first - 1 : last, 2].mean():.3f} over {first}-{last}"
+    return f"{np.array(histories)['success'][:, first - 1 : last].mean():.3f} over {first}-{last}"
 
 
 def guidance():
@@ -91,12 +89,12 @@ def adaptation():
     frozen, runs = zip(*each_seed(before_and_after_veering, 20), strict=True)
     print(f"after the follower starts to veer {VEER_DEG} degrees: frozen {success(frozen, 1, 20)}")
     print(f"  learning on: time to 90% {minutes_to_90(runs)}")
-    blocks = np.array(runs).reshape(len(runs), -1, 10, 4).sum(axis=2).mean(axis=0)
-    ends = blocks[:, 3].cumsum() / 60
-    print(
-        "  "
-        + ", ".join(f"{won / 10:.2f} by {end:.0f} min" for won, end in zip(blocks[:, 2], ends, strict=True))
+    blocks = np.array(runs).reshape(len(runs), -1, 10)
+    rates, ends = (
+        blocks["success"].mean(axis=(0, 2)),
+        blocks["seconds"].sum(axis=2).mean(axis=0).cumsum() / 60,
     )
+    print("  " + ", ".join(f"{rate:.2f} by {end:.0f} min" for rate, end in zip(rates, ends, strict=True)))
 
 
 def greedy_return(env, learner, seed):
@@ -133,10 +131,7 @@ def gym():
 
 
 def greedy_success(task, seed):
-    with environment(task, seed) as world:
-        learner = new_learner("efficient", world, seed, {})
-        world.play_many(learner, 0, seed, range(300))
-        return world.play_many(FixedAgent(learner.act), 1, seed, range(100))[:, 2].mean()
+    return evaluate(train(task, episodes=300, seed=seed).policy, episodes=100, seed=seed).success_rate
 
 
 def tables():

@@ -8,9 +8,9 @@ import numpy as np
 from side_by_side import compare
 
 from tlrl_embedded.gym import TaskEnv
-from tlrl_embedded.learning.methods import new_learner
-from tlrl_embedded.runs.environments.gym import open_gym
-from tlrl_embedded.runs.environments.gym_settings import GymSettings
+from tlrl_embedded.learning.methods import Efficient, TwoLayer
+from tlrl_embedded.tasks.gym.environment import open_gym
+from tlrl_embedded.tasks.gym.settings import GymSettings
 
 
 class Wide(gymnasium.Env):
@@ -61,13 +61,13 @@ def directly(environment, steps):
 
 
 def training(environment, method, steps):
-    learner, numbers = new_learner(method, environment, 0, {}), count()
+    learner, numbers = method.build(environment, 0, {}), count()
 
     def run():
         taken = 0
         while taken < steps:
             number = next(numbers)
-            taken += environment.play_many(learner, 0, 0, range(number, number + 1))[0, 0]
+            taken += environment.play_many(learner, 0, 0, range(number, number + 1))["steps"][0]
         return taken
 
     return run
@@ -93,8 +93,8 @@ def report(rounds):
                 f"Learning gym:{name}, with its resets",
                 {"the environment alone": through_gymnasium(gymnasium.make(name), 2000)},
                 {
-                    "with two-layer": training(environment, "two-layer", 2000),
-                    "with efficient": training(environment, "efficient", 100),
+                    "with two-layer": training(environment, TwoLayer("two-layer"), 2000),
+                    "with efficient": training(environment, Efficient("efficient"), 100),
                 },
                 rounds,
             )

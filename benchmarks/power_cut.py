@@ -21,10 +21,9 @@ from pathlib import Path
 import numpy as np
 
 from tlrl_embedded.cli.main import tlrl
-from tlrl_embedded.runs import training
+from tlrl_embedded.runs import checkpoints, training
+from tlrl_embedded.runs.folder import RunFolder
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.saving import checkpoints
-from tlrl_embedded.runs.saving.folder import RunFolder
 
 MOST_LOST_SECONDS = 30
 DEVICES = Path(__file__).with_name("power_cut_robot.py").resolve()

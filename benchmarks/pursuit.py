@@ -6,11 +6,11 @@ from importlib.util import find_spec
 
 import numpy as np
 
-from tlrl_embedded.model.choices import TEAM_METHODS
-from tlrl_embedded.model.pursuit import PursuitSettings
-from tlrl_embedded.runs.environments.pursuit import PursuitEnvironment
-from tlrl_embedded.runs.environments.pursuit_teams import new_team
-from tlrl_embedded.runs.streams import TRAINING_STREAM
+from tlrl_embedded.learning.streams import TRAINING_STREAM
+from tlrl_embedded.tasks.pursuit.config import PursuitConfig
+from tlrl_embedded.tasks.pursuit.environment import PursuitEnvironment
+from tlrl_embedded.tasks.pursuit.methods import new_team
+from tlrl_embedded.tasks.pursuit.settings import PursuitSettings
 
 FIRST_SEED = 1000  # no default was chosen on these
 SPANS = ((1, 100), (101, 200), (201, 2000), (2001, 17_000), (17_001, 20_000))
@@ -20,7 +20,8 @@ def learn(method: str, settings: PursuitSettings, seed: int, trials: int) -> np.
     """Each trial's steps and success."""
     environment = PursuitEnvironment(settings)
     team = new_team(method, environment, seed, {})
-    return environment.play_many(team, TRAINING_STREAM, seed, range(trials))[:, [0, 2]]
+    history = environment.play_many(team, TRAINING_STREAM, seed, range(trials))
+    return np.column_stack([history["steps"], history["success"]])
 
 
 def report(label: str, run, seeds: range) -> None:
@@ -44,7 +45,7 @@ def main() -> None:
 
     print(f"Safe captures / steps by span of trials, and a seed's median CPU time. Seeds: {len(seeds)}")
     print(" " * 36 + "".join(f"{f'{first:,}-{last:,}':>16}" for first, last in SPANS if last <= trials))
-    for method in TEAM_METHODS:
+    for method in PursuitConfig.methods:
         count = 2000 if method == "random" else trials
         report(method, lambda seed, method=method, count=count: learn(method, usual, seed, count), seeds)
     for method in ("efficient", "scripted"):

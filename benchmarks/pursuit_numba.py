@@ -7,7 +7,7 @@ plain arithmetic, and only the target that pays has tables.
 import numba
 import numpy as np
 
-from tlrl_embedded.model.pursuit import destinations
+from tlrl_embedded.tasks.pursuit.settings import destinations
 
 SIZE, CELLS, HUNTERS, TARGETS, MEMORY = 7, 49, 4, 2, 1000
 WAYS = destinations(SIZE)

@@ -12,17 +12,14 @@ from tempfile import TemporaryDirectory
 
 from processes import emulated_port
 
-from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.catalogue import open_environment
-from tlrl_embedded.runs.conditions import Conditions
-from tlrl_embedded.runs.config import Config, Tuning
-from tlrl_embedded.runs.evaluation import evaluate
-from tlrl_embedded.runs.recording.reader import Recording
-from tlrl_embedded.runs.recording.recorder import Recorder
-from tlrl_embedded.runs.recording.replay import open_replay
-from tlrl_embedded.runs.recording.teaching import teach
+from tlrl_embedded import evaluate, train
+from tlrl_embedded.platforms.base import USUAL
+from tlrl_embedded.recording.reader import Recording
+from tlrl_embedded.recording.recorder import Recorder
+from tlrl_embedded.recording.replay import open_replay
 from tlrl_embedded.runs.starting import start_anew
 from tlrl_embedded.runs.training import advance
+from tlrl_embedded.tasks.config import parse_config
 
 SHORT = "--short" in sys.argv
 SECONDS, SEEDS, FRESH_EPISODES = (2, [100], 10) if SHORT else (30, range(100, 105), 50)
@@ -31,26 +28,25 @@ if not SHORT:
     LESSONS += [("guidance", "random", 30), ("approach", "scripted", 10), ("approach", "random", 30)]
 
 
-def play(config: Config, folder: Path | None) -> tuple[dict, float, Recorder]:
+def play(folder: Path | None, settings: dict, **given: object) -> tuple[dict, float, Recorder]:
     """The run's health, its minutes of robot time, and its recorder."""
-    policy = start_anew(config)[0]
-    with Recorder(folder or Path(), policy) as recorder:
-        conditions = Conditions(witnesses=(recorder,) if folder else ())
-        with open_environment(policy.config, policy.predictor, conditions) as environment:
-            advance(policy, environment, math.inf)
-            return environment.health(), policy.history[:, 3].sum() / 60, recorder
+    policy = start_anew(parse_config(given, "the benchmark").with_settings(settings))[0]
+    with Recorder(folder or Path(), policy.config, policy, learning=True) as recorder:
+        options = USUAL.with_callback(recorder) if folder else USUAL
+        with policy.config.open(policy.predictor, options) as environment:
+            options.callbacks.on_start(environment)
+            advance(policy, environment, math.inf, options.callbacks)
+            return environment.health(), policy.history["seconds"].sum() / 60, recorder
 
 
 def lateness(folder: Path) -> None:
     with emulated_port() as port:
-        profile = Profile().updated({"board.port": port}, "the benchmark")
-        tuning = Tuning(time_limit=SECONDS)
-        config = Config(
-            task="guidance", method="random", on="bench", episodes=1, robot=profile, tuning=tuning
-        )
+        settings = {"board.port": port, "time_limit": SECONDS}
         for title, where in ("Not recording", None), ("Recording", folder):
             started = time.process_time()
-            health, minutes, recorder = play(config, where)
+            health, minutes, recorder = play(
+                where, settings, task="guidance", method="random", on="bench", episodes=1
+            )
             load = (time.process_time() - started) / (60 * minutes)
             times = "; ".join(
                 f"{stage} p50 {ms['p50']:.3f}, p99 {ms['p99']:.3f}, max {ms['max']:.3f} ms"
@@ -62,8 +58,9 @@ def lateness(folder: Path) -> None:
 
 def sizes(folder: Path) -> None:
     for on, title in ("virtual", "With frames"), ("sim", "Without frames"):
-        config = Config(task="guidance", method="scripted", on=on, episodes=1 if SHORT else 10)
-        _, minutes, recorder = play(config, folder)
+        _, minutes, recorder = play(
+            folder, {}, task="guidance", method="scripted", on=on, episodes=1 if SHORT else 10
+        )
         started = time.process_time()
         with open_replay(Recording(recorder.path)) as replay:
             found = replay.run()
@@ -79,13 +76,12 @@ def lessons(folder: Path) -> None:
     for task, driver, episodes in LESSONS:
         minutes, rates = [], {"random": [], "efficient": []} | ({} if SHORT else {"two-layer": []})
         for seed in SEEDS:
-            _, taken, recorder = play(Config(task=task, method=driver, episodes=episodes, seed=seed), folder)
+            _, taken, recorder = play(folder, {}, task=task, method=driver, episodes=episodes, seed=seed)
             minutes.append(taken)
             for method, successes in rates.items():
-                policy = start_anew(Config(task=task, method=method, episodes=FRESH_EPISODES, seed=seed))[0]
-                if policy.config.learns:
-                    teach([policy], [recorder.path])
-                successes.append(evaluate(policy, policy.config).success_rate)
+                lesson = {"episodes": 1} if method == "random" else {"recordings": recorder.path}
+                policy = train(task, method=method, seed=seed, **lesson).policy
+                successes.append(evaluate(policy, episodes=FRESH_EPISODES, seed=seed).success_rate)
         scores = ", ".join(f"{m} {mean(r):.0%} ({min(r):.0%} to {max(r):.0%})" for m, r in rates.items())
         print(f"{task}, from {mean(minutes):.1f} minutes of {driver} driving: {scores}")
 

@@ -10,14 +10,14 @@ from unittest.mock import patch
 from vision_speed import pin_memory_and_threads, textbook
 
 from tlrl_embedded.control.latency import Histogram
-from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.speed import measure_speed
+from tlrl_embedded.doctor.speed import measure_speed
+from tlrl_embedded.tasks.profile_file import FullProfile
 from tlrl_embedded.vision.detector import Detector
 
 SECONDS = 0.5 if "--short" in sys.argv else 10
 
 
-def textbook_times(profile: Profile) -> Histogram:
+def textbook_times(profile: FullProfile) -> Histogram:
     times = Histogram()
 
     class AfterTheTextbook(Detector):
@@ -29,12 +29,13 @@ def textbook_times(profile: Profile) -> Histogram:
 
     with patch(f"{Detector.__module__}.Detector", AfterTheTextbook):
         measure_speed(profile, SECONDS)
+    assert times.percentile(50), "the textbook pipeline saw no frame"
     return times
 
 
 pin_memory_and_threads()
 for width, height in (320, 240), (1024, 768):
-    profile = Profile().updated({"camera.width": width, "camera.height": height}, "the benchmark")
+    profile = FullProfile().updated({"camera.width": width, "camera.height": height}, "the benchmark")
     ours, theirs = measure_speed(profile, SECONDS)["latency_ms"]["respond"], textbook_times(profile)
     p50, p99 = (1000 * theirs.percentile(percent) for percent in (50, 99))
     print(

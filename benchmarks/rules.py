@@ -4,19 +4,14 @@ Seeds below 10 and from 1000 up were used for tuning; these start at 10.
 """
 
 import argparse
-import math
 import tempfile
 import time
 from pathlib import Path
 
 import numpy as np
 
-from tlrl_embedded.runs.catalogue import open_environment
-from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.explain.as_rules import distil
-from tlrl_embedded.runs.reporter import Reporter
-from tlrl_embedded.runs.starting import start_anew
-from tlrl_embedded.runs.training import advance
+from tlrl_embedded import Callback, train
+from tlrl_embedded.experiments.explain import distil
 
 MOST_RULES, FIRST_SEED = 20, 10
 
@@ -34,12 +29,9 @@ rows = []
 with tempfile.TemporaryDirectory() as scratch:
     path = Path(scratch, "policy.npz")
     for seed in range(FIRST_SEED, FIRST_SEED + seeds):
-        (policy,) = start_anew(Config(task="guidance", method=arguments.method, seed=seed))
-        with open_environment(policy.config, policy.predictor) as environment:
-            advance(policy, environment, seconds=math.inf)
-        policy.save(path)
+        train("guidance", method=arguments.method, seed=seed).policy.save(path)
         started = time.process_time()
-        distilled, report = distil(path, MOST_RULES, {"seed": seed, "episodes": episodes}, Reporter())
+        distilled, report = distil(path, MOST_RULES, {"seed": seed, "episodes": episodes}, Callback())
         seconds = time.process_time() - started
         rows.append(
             (len(distilled.rules), report.agreement, report.success_rate, report.policy_success_rate, seconds)

@@ -6,25 +6,17 @@ The ground truth is read only to report. Seeds from 1000 up were used for tuning
 import argparse
 import itertools
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
-from tlrl_embedded.model.choices import PARTS, Part
+from tlrl_embedded import Callback, StopRun, train
+from tlrl_embedded.control.callback import Decision
+from tlrl_embedded.control.loop import Tick
 from tlrl_embedded.model.errors import RobotError
-from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.catalogue import open_environment
-from tlrl_embedded.runs.conditions import Conditions
-from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.environments.robot import RobotEnvironment
-from tlrl_embedded.runs.environments.robot_episodes import RobotEpisode
-from tlrl_embedded.runs.starting import start_anew
-from tlrl_embedded.runs.training import advance
-from tlrl_embedded.runs.witness import Decision, Tick, Witness
+from tlrl_embedded.sim import PARTS
 from tlrl_embedded.sim.breakage import BREAKS_AT
-from tlrl_embedded.sim.world import World
 
 ROBOTS: dict[str, dict[str, Any]] = {
     "default": {},
@@ -44,28 +36,25 @@ CREEP = 0.03
 """A slower command, in m/s, is contradicted by nothing."""
 
 
-class Observed(RobotEnvironment):
-    world: World
+class Watch(Callback):
+    def on_start(self, environment) -> None:
+        self.environment = environment
 
-    @contextmanager
-    def episode(self, random: np.random.Generator) -> Iterator[RobotEpisode]:
-        with super().episode(random) as episode:
-            assert episode.rig.scene is not None
-            Observed.world = episode.rig.scene.world
-            yield episode
+    def on_notice(self, message: str) -> None:
+        """They would break up the table."""
 
 
-class Stopwatch(Witness):
+class Stopwatch(Watch):
     """Notes the first and the last command that the broken part should have obeyed or felt."""
 
-    def __init__(self, part: Part) -> None:
+    def __init__(self, part: str) -> None:
         self.one_wheel = part in ("wheel", "encoder")
         self.first = self.last = math.nan
         self.gap = math.inf
 
-    def ticked(self, tick: Tick) -> None:
-        world, command = Observed.world if tick.command else None, tick.command
-        if world is None or command is None or world.time <= BREAKS_AT + 1e-6:
+    def on_tick(self, tick: Tick) -> None:
+        world, command = self.environment.platform.scene.world, tick.command
+        if command is None or world.time <= BREAKS_AT + 1e-6:
             return
         robot, partner = world.robot.pose, world.partner.pose
         to_wall = world.half_size - world.radius - max(abs(robot.x), abs(robot.y))
@@ -80,28 +69,29 @@ class Stopwatch(Witness):
             self.last = world.time + period
 
 
-class Doubts(Witness):
-    steps = doubted = 0
+class Doubts(Watch):
+    """Counts the steps in doubt, and ends the run after so many hours."""
 
-    def decided(self, decision: Decision) -> None:
+    def __init__(self, hours: float) -> None:
+        self.steps = self.doubted = 0
+        self.hours, self.enough = 0.0, hours
+
+    def on_decision(self, decision: Decision) -> None:
         self.steps, self.doubted = self.steps + 1, self.doubted + decision.in_doubt
 
+    def on_episode(self, result) -> None:
+        self.hours += result.seconds / 3600
+        if self.hours >= self.enough:
+            raise StopRun
 
-def configured(task: str, method: str, on: str, robot: str, seed: int, episodes: int) -> Config:
-    given = {"task": task, "method": method, "on": on, "seed": seed, "episodes": episodes}
-    return Config.parse(given | {"robot": Profile().updated(ROBOTS[robot], robot)}, "the benchmark")
 
-
-def time_to_stop(on: str, robot: str, part: Part, seeds: range) -> None:
+def time_to_stop(on: str, robot: str, part: str, seeds: range) -> None:
     times, named, gap = [], 0, math.inf
     for task, method, seed in itertools.product(TASKS, METHODS, seeds):
-        (policy,) = start_anew(configured(task, method, on, robot, seed, 1))
-        watch = Stopwatch(part)
-        conditions = Conditions(witnesses=(watch,), environment=Observed, broken=part)
-        with open_environment(policy.config, policy.predictor, conditions) as environment:
-            with suppress(RobotError):
-                advance(policy, environment, math.inf)
-            named += part.rstrip("s") in str(environment.fault)
+        watch, given = Stopwatch(part), {"method": method, "on": on, "seed": seed, "settings": ROBOTS[robot]}
+        with suppress(RobotError):
+            train(task, episodes=1, break_=part, callbacks=[watch], **given)
+        named += part.rstrip("s") in str(watch.environment.executive.fault)
         times.append(0.0 if math.isnan(watch.first) else watch.last - watch.first)
         gap = min(gap, watch.gap)
     print(
@@ -112,18 +102,15 @@ def time_to_stop(on: str, robot: str, part: Part, seeds: range) -> None:
 
 def false_alarms(on: str, robot: str, hours: float, seed: int) -> None:
     for task, method, unattended in itertools.product(TASKS, METHODS, (False, True)):
-        (policy,) = start_anew(configured(task, method, on, robot, seed, 100_000))
-        doubts, alarm = Doubts(), "none"
-        conditions = Conditions(witnesses=(doubts,), unattended=unattended)
-        with open_environment(policy.config, policy.predictor, conditions) as environment:
-            try:
-                while policy.history[:, 3].sum() < 3600 * hours:
-                    advance(policy, environment, 0.05)
-            except RobotError as error:
-                alarm = str(error)
-            stuck = environment.health().get("unattended", {}).get("times_stuck", "-")
+        doubts, alarm = Doubts(hours), "none"
+        given = {"method": method, "on": on, "seed": seed, "settings": ROBOTS[robot]}
+        try:
+            train(task, episodes=100_000, unattended=unattended, callbacks=[doubts], **given)
+        except RobotError as error:
+            alarm = str(error)
+        stuck = doubts.environment.health().get("unattended", {}).get("times_stuck", "-")
         print(
-            f"{on:8}{robot:8}{task:9}{method:10}{policy.history[:, 3].sum() / 3600:6.2f}{stuck:>7}"
+            f"{on:8}{robot:8}{task:9}{method:10}{doubts.hours:6.2f}{stuck:>7}"
             f"{doubts.doubted:8}/{doubts.steps:<7}{alarm}",
             flush=True,
         )

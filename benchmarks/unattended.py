@@ -9,18 +9,11 @@ import math
 import os
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
-from tlrl_embedded.runs import starting, training
-from tlrl_embedded.runs.conditions import Conditions
-from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.environments.robot import RobotEnvironment
-from tlrl_embedded.runs.environments.robot_episodes import RobotEpisode
-from tlrl_embedded.runs.saving.folder import RunFolder
+from tlrl_embedded import Callback, StopRun, train
 
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--short", action="store_true", help="two minutes, to check that it runs")
@@ -31,30 +24,24 @@ arguments = parser.parse_args()
 total, parts = (120.0, 1) if arguments.short else (3600 * arguments.hours, 8)
 
 
-class TimeIsUp(Exception):  # noqa: N818
-    pass
-
-
 def resident_mib() -> float:
     return int(Path("/proc/self/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE") / 2**20
 
 
-class Measured(RobotEnvironment):
-    part = 1
-    rows: list[tuple[bool, float, float]] = []  # noqa: RUF012
+class Measured(Callback):
+    def on_start(self, environment) -> None:
+        self.environment, self.part, self.rows = environment, 1, []
 
-    @contextmanager
-    def episode(self, random: np.random.Generator) -> Iterator[RobotEpisode]:
-        with super().episode(random) as episode:
-            assert episode.rig.scene is not None
-            world = episode.rig.scene.world
-            off_centre = math.hypot(world.partner.pose.x, world.partner.pose.y)
-            yield episode
-            self.rows.append((episode.succeeded(), episode.seconds(), off_centre))
-        if world.time >= total * self.part / parts:
-            self.report(world.time)
+    def on_episode_start(self) -> None:
+        self.world = self.environment.platform.scene.world
+        self.off_centre = math.hypot(self.world.partner.pose.x, self.world.partner.pose.y)
+
+    def on_episode(self, result) -> None:
+        self.rows.append((result.success, result.seconds, self.off_centre))
+        if self.world.time >= total * self.part / parts:
+            self.report(self.world.time)
             if self.part == parts:
-                raise TimeIsUp
+                raise StopRun
             self.part += 1
 
     def report(self, seconds: float) -> None:
@@ -63,15 +50,14 @@ class Measured(RobotEnvironment):
         print(
             f"{seconds / 3600:5.2f}{len(success):10}{success.mean():9.1%}{lengths.mean():10.1f}"
             f"{off_centre.mean():9.3f}{off_centre.max():7.3f}"
-            f"{self.health()['unattended']['times_stuck']:7}{resident_mib():9.1f}",
+            f"{self.environment.health()['unattended']['times_stuck']:7}{resident_mib():9.1f}",
             flush=True,
         )
 
 
-given = {"task": "guidance", "on": arguments.on, "seed": arguments.seed, "episodes": 100_000}
-policies = starting.start_anew(Config.parse(given, "the benchmark"))
 print("Each row covers the time since the row before. Off centre: the follower as an episode starts, in m.")
 print("hours  episodes  success  length s  off centre, most  stuck  RSS MiB")
-with tempfile.TemporaryDirectory() as scratch, RunFolder(Path(scratch)) as folder, suppress(TimeIsUp):
-    training.train(policies, folder, Conditions(unattended=True, environment=Measured), fresh=True)
+with tempfile.TemporaryDirectory() as scratch:
+    given = {"on": arguments.on, "seed": arguments.seed, "episodes": 100_000, "out": scratch}
+    train("guidance", unattended=True, callbacks=[Measured()], **given)
 print(f"{time.process_time():.0f} s of CPU")

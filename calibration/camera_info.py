@@ -8,8 +8,8 @@ from typing import Any
 import yaml
 
 from calibration.camera_lens import Lens
+from tlrl_embedded.model.errors import nearest
 from tlrl_embedded.model.files import read_limited, write_atomically
-from tlrl_embedded.model.spelling import nearest
 
 MAX_MEBIBYTES = 1
 _EXPECTED = "a ROS camera_info or an OpenCV YAML file"

@@ -12,8 +12,7 @@ from numpy.typing import NDArray
 
 from calibration.colours_light import CLIPPED, Gains, likely_gains
 from calibration.fit import Fit, PoorFit
-from tlrl_embedded.model.marker_profile import Colours
-from tlrl_embedded.model.markers import COLLAR, POSTS
+from tlrl_embedded.model.markers import COLLAR, PARTNER, POSTS, Colours
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.vision.detector import Detector
 
@@ -62,7 +61,7 @@ def fit_colours(profile: Profile, marker_frames: Sequence[MatLike], empty_frames
             f"the fitted colours find only {kept} of {found} markers: light the arena evenly, "
             "and take strongly coloured things out of it"
         )
-    if any("agent" in marks for marks in _marks(fitted, empty_frames)):
+    if any(PARTNER in marks for marks in _marks(fitted, empty_frames)):
         raise PoorFit("a collar shows in the empty arena: take it out, or what looks like it")
     return Fit(changes, _report(fitted.colours, inks, kept, len(marker_frames), len(empty_frames)))
 
@@ -109,7 +108,7 @@ def _measure(seeker: Profile, frames: Sequence[MatLike]) -> dict[str, Ink]:
     samples: dict[str, list[Pixels]] = {name: [] for name in NAMES}
     for frame, marks in zip(frames, _marks(seeker, frames), strict=True):
         for mark, box in marks.items():
-            names = COLLAR if mark == "agent" else POSTS[0]
+            names = COLLAR if mark == PARTNER else POSTS[0]
             pixels = _balanced(frame[box], colours.white_balance)
             pixels = pixels[(pixels[:, 1] > colours.min_saturation) & (pixels[:, 2] > colours.min_value)]
             away = np.abs(_apart(pixels[:, :1], np.array([getattr(colours, name) for name in names])))

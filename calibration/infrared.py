@@ -3,11 +3,12 @@
 import numpy as np
 
 from calibration.fit import Fit, PoorFit
+from calibration.moves import connected
 from calibration.person import Person, get_permission
-from calibration.station import station
 from tlrl_embedded.model.profile import ADC_FULL_SCALE, Infrared, Profile
 from tlrl_embedded.model.units import Units
-from tlrl_embedded.runs.workshop import Workshop
+from tlrl_embedded.model.values import Command
+from tlrl_embedded.platforms.base import Platform
 
 GAPS, LEAST_GAP = 8, 0.02
 MAX_ERROR = 0.08
@@ -23,7 +24,7 @@ RAW = {
 """A curve that clips no count, so that a distance can be turned back into one."""
 
 
-def calibrate_ir(workshop: Workshop, person: Person, profile: Profile) -> Fit:
+def calibrate_ir(platform: Platform, person: Person, profile: Profile) -> Fit:
     get_permission(person, "The neck will turn to face ahead. The wheels will stay still.")
     raw = profile.updated(RAW, "the IR fit")
     gaps = np.unique(np.geomspace(LEAST_GAP, 0.8 * profile.ir.reach, GAPS).round(2))[::-1].tolist()
@@ -32,7 +33,7 @@ def calibrate_ir(workshop: Workshop, person: Person, profile: Profile) -> Fit:
         counts: list[float] = []
         for gap in gaps:
             person.place_wall(sensor, angle, gap)
-            counts.append(_counts(workshop, raw, sensor))
+            counts.append(_counts(platform, raw, sensor))
             if _past_the_peak(counts):
                 break
         name = f"IR sensor {sensor} (at {angle:g} degrees)"
@@ -53,10 +54,10 @@ def calibrate_ir(workshop: Workshop, person: Person, profile: Profile) -> Fit:
     return Fit({**shared, "ir.gains": gains, "ir.shifts": shifts, "ir.peaks": peaks}, "\n".join(lines))
 
 
-def _counts(workshop: Workshop, raw: Profile, sensor: int) -> float:
-    with station(workshop, raw, camera=False) as robot:
+def _counts(platform: Platform, raw: Profile, sensor: int) -> float:
+    with connected(platform, raw, camera=False) as robot:
         robot.readings.clear()
-        robot.hold(robot.command, 2.0)
+        robot.hold(Command(0.0, 0.0, 0.0), 2.0)
     return float(np.mean([Units(raw).ir_counts(reading.ir[sensor]) for reading in robot.readings]))
 
 

@@ -12,8 +12,7 @@ from matplotlib.patches import PathPatch, Rectangle
 from matplotlib.path import Path
 
 from calibration.boards import Board
-from tlrl_embedded.model.marker_profile import Colours
-from tlrl_embedded.model.markers import COLLAR, POSTS
+from tlrl_embedded.model.markers import COLLAR, POSTS, Colours
 from tlrl_embedded.model.profile import Profile
 
 A4 = (297.0, 210.0)

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 
 from calibration.fit import Fit, PoorFit
+from calibration.moves import COLLAR_DISTANCE, NOT_SEEN, Moves, connected
 from calibration.person import Person, get_permission
-from calibration.station import COLLAR_DISTANCE, NOT_SEEN, Station, station
 from tlrl_embedded.model.geometry import DEGREE
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command
-from tlrl_embedded.runs.workshop import Workshop
+from tlrl_embedded.platforms.base import Platform
 
 ORIGIN = "the neck's fit"
 PLACEMENTS = 3
@@ -24,24 +24,24 @@ MAX_LATENCY = 0.5
 SHORTEST_US, LONGEST_US = 400, 2600
 
 
-def calibrate_neck(workshop: Workshop, person: Person, profile: Profile) -> Fit:
+def calibrate_neck(platform: Platform, person: Person, profile: Profile) -> Fit:
     get_permission(person, f"The neck will turn up to {profile.neck.range_deg:g} degrees to each side.")
     person.place_collar(COLLAR_DISTANCE, 0.0)
-    changes: dict[str, Any] = {"camera.upside_down": _is_upside_down(workshop, profile)}
+    changes: dict[str, Any] = {"camera.upside_down": _is_upside_down(platform, profile)}
     lines = [f"Camera: {'upside down' if changes['camera.upside_down'] else 'upright'}."]
     if profile.neck.range_deg < 2 * NUDGE_DEG:
         return Fit(changes, f"{lines[0]}\nThe neck is fixed, so camera.latency was not measured.")
     for measure in (_pointing, _latency, _speed, _range):
-        fit = measure(workshop, person, profile.updated(changes, ORIGIN))
+        fit = measure(platform, person, profile.updated(changes, ORIGIN))
         changes |= fit.changes
         lines.append(fit.report)
     return Fit(changes, "\n".join(lines))
 
 
-def _is_upside_down(workshop: Workshop, profile: Profile) -> bool:
+def _is_upside_down(platform: Platform, profile: Profile) -> bool:
     """Upside down, the collar's colours come in the wrong order, so only one way up finds it."""
     for upside_down in (profile.camera.upside_down, not profile.camera.upside_down):
-        with station(workshop, profile.updated({"camera.upside_down": upside_down}, ORIGIN)) as robot:
+        with connected(platform, profile.updated({"camera.upside_down": upside_down}, ORIGIN)) as robot:
             if robot.search():
                 return upside_down
     raise PoorFit(NOT_SEEN)
@@ -52,9 +52,9 @@ def _sweep(profile: Profile) -> float:
     return DEGREE * min(0.3 * profile.camera.view_deg, profile.neck.range_deg)
 
 
-def _pointing(workshop: Workshop, person: Person, profile: Profile) -> Fit:
+def _pointing(platform: Platform, person: Person, profile: Profile) -> Fit:
     neck, reach = profile.neck, DEGREE * profile.neck.range_deg
-    with station(workshop, profile) as robot:
+    with connected(platform, profile) as robot:
         ahead = robot.look().bearing
         robot.turn_neck(DEGREE * NUDGE_DEG)
         rough = (ahead - robot.look().bearing) / (DEGREE * NUDGE_DEG)
@@ -79,7 +79,7 @@ def _pointing(workshop: Workshop, person: Person, profile: Profile) -> Fit:
     offsets = [offset]
     for _ in range(PLACEMENTS - 1):
         person.place_collar(COLLAR_DISTANCE, 0.0)
-        with station(workshop, profile) as robot:
+        with connected(platform, profile) as robot:
             yaw = float(np.median(yaws))
             offsets.append(_bearing_at(robot, yaw) - slope * yaw)
     error = float(np.std(offsets, ddof=1)) / math.sqrt(PLACEMENTS) / DEGREE
@@ -98,26 +98,25 @@ def _pointing(workshop: Workshop, person: Person, profile: Profile) -> Fit:
     )
 
 
-def _bearing_at(robot: Station, yaw: float) -> float:
+def _bearing_at(robot: Moves, yaw: float) -> float:
     robot.turn_neck(yaw)
     return robot.look().bearing
 
 
-def _film(robot: Station, yaw: float, seconds: float) -> list[tuple[float, float]]:
+def _film(robot: Moves, yaw: float, seconds: float) -> list[tuple[float, float]]:
     """Send the neck to `yaw`, and return each frame's arrival and the collar's bearing in it."""
-    robot.command = Command(0.0, 0.0, yaw)
     end, frames = robot.clock.now() + seconds, []
     while robot.clock.now() < end:
-        arrival, spot = robot.glance()
+        arrival, spot = robot.glance(Command(0.0, 0.0, yaw))
         if spot:
             frames.append((arrival, spot.bearing))
     return frames
 
 
-def _latency(workshop: Workshop, person: Person, profile: Profile) -> Fit:
+def _latency(platform: Platform, person: Person, profile: Profile) -> Fit:
     """The delay that best lays the picture's motion over the neck's."""
     sweep = _sweep(profile)
-    with station(workshop, profile.updated({"neck.speed_deg": SLOW_DEG}, ORIGIN)) as robot:
+    with connected(platform, profile.updated({"neck.speed_deg": SLOW_DEG}, ORIGIN)) as robot:
         seconds = 2 * sweep / DEGREE / SLOW_DEG
         frames = [frame for way in (1, -1, 1, -1) for frame in _film(robot, way * sweep, seconds)]
     if len(frames) < 10:
@@ -135,18 +134,18 @@ def _latency(workshop: Workshop, person: Person, profile: Profile) -> Fit:
     return Fit({"camera.latency": latency}, f"Latency: {1000 * latency:.0f} ms, scatter {scatter:.2f} deg.")
 
 
-def _speed(workshop: Workshop, person: Person, profile: Profile) -> Fit:
+def _speed(platform: Platform, person: Person, profile: Profile) -> Fit:
     """The slope of yaw against time in mid-swing, when the pulse jumps and the servo alone sets the pace."""
     sweep, swings, period = _sweep(profile), 8, 1 / profile.camera.rate
     points = []
-    with station(workshop, profile.updated({"neck.speed_deg": FAST_DEG}, ORIGIN)) as robot:
+    with connected(platform, profile.updated({"neck.speed_deg": FAST_DEG}, ORIGIN)) as robot:
         ahead = robot.look().bearing
         robot.turn_neck(-sweep)
         for swing in range(swings):
             way = (-1) ** swing
             # Each swing starts at another moment between frames, so a fast one is still sampled all along.
             robot.glance()
-            robot.hold(robot.command, period * (swing + 0.5) / swings)
+            robot.clock.wait_until(robot.clock.now() + period * (swing + 0.5) / swings)
             start = robot.clock.now()
             frames = _film(robot, way * sweep, profile.camera.latency + 2 * sweep / DEGREE / SLOW_DEG)
             points += [(arrival - start, way * (ahead - bearing)) for arrival, bearing in frames]
@@ -162,18 +161,18 @@ def _speed(workshop: Workshop, person: Person, profile: Profile) -> Fit:
     return Fit({"neck.speed_deg": speed}, f"Speed: {speed} deg/s, +- {error / pace:.1%}.")
 
 
-def _range(workshop: Workshop, person: Person, profile: Profile) -> Fit:
-    left, right = (_reach(workshop, person, profile, way) for way in (1, -1))
+def _range(platform: Platform, person: Person, profile: Profile) -> Fit:
+    left, right = (_reach(platform, person, profile, way) for way in (1, -1))
     reach = round(min(left, right), 1)
     return Fit({"neck.range_deg": reach}, f"Range: {left:.1f} deg to the left and {right:.1f} to the right.")
 
 
-def _reach(workshop: Workshop, person: Person, profile: Profile, way: int) -> float:
+def _reach(platform: Platform, person: Person, profile: Profile, way: int) -> float:
     """Step outward until the picture stops following, but never past the profile's range."""
     limit, sweep = profile.neck.range_deg, _sweep(profile) / DEGREE
     person.place_collar(COLLAR_DISTANCE, way * round(limit - sweep))
     directions = []
-    with station(workshop, profile) as robot:
+    with connected(platform, profile) as robot:
         for yaw in np.linspace(limit - 2 * sweep, limit, 9).tolist():
             robot.turn_neck(way * DEGREE * yaw)
             spot = robot.search()

@@ -3,30 +3,30 @@
 import numpy as np
 
 from calibration.fit import Fit, PoorFit
+from calibration.moves import COLLAR_DISTANCE, connected
 from calibration.person import Person, get_permission
-from calibration.station import COLLAR_DISTANCE, WorkshopEye, station
 from tlrl_embedded.learning.predictor import MIN_MOVES, Predictor
 from tlrl_embedded.model.geometry import DEGREE, wrap
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.backends import Rig
-from tlrl_embedded.runs.predictor_training import walk
-from tlrl_embedded.runs.workshop import Workshop
+from tlrl_embedded.platforms.base import Platform
+from tlrl_embedded.platforms.measuring import FrameSync
+from tlrl_embedded.tasks.predictor_training import walk
 
 ENOUGH_MOVES, MOST_WALKS = 40, 3
 MAX_LEFT = 0.35
 """The share of the collar's motion in the picture that may stay unexplained."""
 
 
-def calibrate_predictor(workshop: Workshop, person: Person, profile: Profile) -> Fit:
+def calibrate_predictor(platform: Platform, person: Person, profile: Profile) -> Fit:
     person.place_collar(COLLAR_DISTANCE, 0.0)
     get_permission(person, "The robot will drive at random around the collar, for one to three minutes.")
-    with station(workshop, profile) as ready:
+    with connected(platform, profile) as ready:
         ready.look()
-    eye = WorkshopEye(workshop, profile)
+    sync = FrameSync(platform, profile)
     random, moves = np.random.default_rng(0), []
-    with workshop.robot(profile) as robot:
+    with platform.connect(profile) as robot:
         for _ in range(MOST_WALKS):
-            moves += walk(profile, Rig(robot, eye, workshop.clock, None), random)
+            moves += walk(profile, robot, sync, sync, random)
             if len(moves) >= ENOUGH_MOVES:
                 break
 

@@ -11,7 +11,7 @@ from tomlkit.items import InlineTable
 
 from tlrl_embedded.model.files import write_atomically
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.profile_file import load_profile
+from tlrl_embedded.tasks.profile_file import load_profile
 
 
 def current_profile(path: Path) -> Profile:

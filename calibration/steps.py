@@ -11,9 +11,9 @@ from calibration.predictor import calibrate_predictor
 from calibration.profile_update import current_profile, update_profile
 from calibration.wheels import calibrate_wheels
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.workshop import Workshop
+from tlrl_embedded.platforms.base import Platform
 
-STEPS: dict[str, Callable[[Workshop, Person, Profile], Fit]] = {
+STEPS: dict[str, Callable[[Platform, Person, Profile], Fit]] = {
     "neck": calibrate_neck,
     "ir": calibrate_ir,
     "wheels": calibrate_wheels,
@@ -21,10 +21,10 @@ STEPS: dict[str, Callable[[Workshop, Person, Profile], Fit]] = {
 }
 
 
-def run_step(name: str, workshop: Workshop, person: Person, path: Path) -> str:
+def run_step(name: str, platform: Platform, person: Person, path: Path) -> str:
     """Measure, save to the profile at `path`, and return the report."""
     profile = current_profile(path)
-    fit = STEPS[name](workshop, person, profile)
+    fit = STEPS[name](platform, person, profile)
     if name in ("neck", "wheels") and profile.predictor.weights:
         # Its weights made up for the errors of the old values.
         note = "The stored predictor no longer fits, and was dropped: run `tlrl-calibrate predictor`."

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from calibration.fit import Fit, PoorFit
+from calibration.moves import COLLAR_DISTANCE, TICK, Moves, connected
 from calibration.person import SIDES, Person, Side, get_permission
-from calibration.station import COLLAR_DISTANCE, TICK, Station, station
 from calibration.wheel_directions import find_directions, one_wheel
+from tlrl_embedded.control.driver import driver_for
 from tlrl_embedded.model.geometry import DEGREE
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.workshop import Workshop
+from tlrl_embedded.platforms.base import Platform
 
 ORIGIN = "the wheels' fit"
 POWERS = (0.2, 0.3, 0.4, 0.5, 0.6)
@@ -45,18 +46,18 @@ class Motors(NamedTuple):
     scatter: float
 
 
-def calibrate_wheels(workshop: Workshop, person: Person, profile: Profile) -> Fit:
-    if profile.board.protocol != "tlrl" or profile.board.robot:
+def calibrate_wheels(platform: Platform, person: Person, profile: Profile) -> Fit:
+    if not driver_for(profile).tunes_wheels:
         raise ValueError("only our firmware lets the wheels be calibrated; fill in [wheels] by hand")
-    directions = find_directions(workshop, person, profile)
+    directions = find_directions(platform, person, profile)
     profile = profile.updated(directions.changes, ORIGIN)
 
     person.place_collar(COLLAR_DISTANCE, 0.0)
     get_permission(person, "The robot will swing from side to side on the floor for about a minute.")
-    motors = _fit_motors(workshop, profile)
+    motors = _fit_motors(platform, profile)
     rough = profile.updated(_motor_keys(motors, profile.wheels.track, profile), ORIGIN)
-    counted_track, track_scatter = _counted_track(workshop, rough)
-    scale = _metres_per_counted_metre(workshop, person, rough)
+    counted_track, track_scatter = _counted_track(platform, rough)
+    scale = _metres_per_counted_metre(platform, person, rough)
 
     track = counted_track * scale
     changes = {**directions.changes, **_motor_keys(motors, track, profile), "wheels.track": round(track, 5)}
@@ -86,7 +87,7 @@ def _motor_keys(motors: Motors, track: float, profile: Profile) -> dict[str, Any
     }
 
 
-def _swings(robot: Station, profile: Profile, side: Side, speed: float) -> list[Swing]:
+def _swings(robot: Moves, profile: Profile, side: Side, speed: float) -> list[Swing]:
     """Swing the collar from one side of the picture to the other. Empty if the wheel hardly turns."""
     edge = 0.28 * DEGREE * profile.camera.view_deg
     # Forward on the right wheel turns the robot left, about the left wheel.
@@ -120,14 +121,14 @@ def _swings(robot: Station, profile: Profile, side: Side, speed: float) -> list[
     return swings[1:]
 
 
-def _fit_motors(workshop: Workshop, profile: Profile) -> Motors:
+def _fit_motors(platform: Platform, profile: Profile) -> Motors:
     # With these keys the board passes a command straight on, as a share of full power.
     raw = {"encoders": False, "dead_band": 0.0, "left.gain": 1.0, "right.gain": 1.0}
     bare = profile.updated({f"wheels.{key}": value for key, value in raw.items()}, ORIGIN)
     bare = bare.updated({"safety.max_acceleration": 1000.0}, ORIGIN)
     top, rows = profile.wheels.top_speed, []
     powers = np.array(POWERS) * min(1.0, profile.safety.max_speed / top / max(POWERS))
-    with station(workshop, bare) as robot:
+    with connected(platform, bare) as robot:
         for place, side in enumerate(SIDES):
             turning = {power: _swings(robot, bare, side, power * top) for power in powers.tolist()}
             if sum(map(bool, turning.values())) < 3:
@@ -156,10 +157,10 @@ def _fit_motors(workshop: Workshop, profile: Profile) -> Motors:
     return motors
 
 
-def _counted_track(workshop: Workshop, profile: Profile) -> tuple[float, float]:
+def _counted_track(platform: Platform, profile: Profile) -> tuple[float, float]:
     """The track in the metres that the wheels count, and its scatter."""
     speed = min(profile.wheels.cruise_speed, profile.wheels.top_speed, profile.safety.max_speed) / 2
-    with station(workshop, profile) as robot:
+    with connected(platform, profile) as robot:
         by_wheel = [_swings(robot, profile, side, speed) for side in SIDES]
     tracks = [swing.travel / swing.turn for swings in by_wheel for swing in swings]
     if not all(by_wheel) or not np.std(tracks) < MAX_SCATTER * np.mean(tracks):
@@ -170,11 +171,11 @@ def _counted_track(workshop: Workshop, profile: Profile) -> tuple[float, float]:
     return float(np.mean(tracks)), float(np.std(tracks) / np.mean(tracks))
 
 
-def _metres_per_counted_metre(workshop: Workshop, person: Person, profile: Profile) -> float:
+def _metres_per_counted_metre(platform: Platform, person: Person, profile: Profile) -> float:
     person.mark_start(1.6 * RUN)
     get_permission(person, f"The robot will drive about {RUN:g} m straight ahead.")
     speed = min(profile.wheels.cruise_speed, profile.wheels.top_speed, profile.safety.max_speed)
-    with station(workshop, profile, camera=False) as robot:
+    with connected(platform, profile, camera=False) as robot:
         counted = sum(robot.pulse(speed, speed, RUN / speed)) / 2
     measured = person.measure_travel()
     if not (counted > RUN / 2 and 0.5 < measured / counted < 2):

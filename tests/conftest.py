@@ -5,6 +5,7 @@ The fixtures import the product late, because a stale extension may not even loa
 
 import os
 import re
+from contextlib import contextmanager
 from importlib.machinery import EXTENSION_SUFFIXES
 from pathlib import Path
 
@@ -57,9 +58,11 @@ def pytest_sessionstart():
 @pytest.fixture(scope="session")
 def make_profile():
     """The default profile, with changes such as `wheels__slip=0`."""
-    from tlrl_embedded.model.profile import Profile
+    from tlrl_embedded.tasks.profile_file import FullProfile
 
-    return lambda **changes: Profile().updated({k.replace("__", "."): v for k, v in changes.items()}, "test")
+    return lambda **changes: FullProfile().updated(
+        {k.replace("__", "."): v for k, v in changes.items()}, "test"
+    )
 
 
 @pytest.fixture(scope="session")
@@ -79,17 +82,23 @@ def make_scene(make_profile):
 
 
 @pytest.fixture(scope="session")
-def make_loop():
-    """The control loop of a task on a scene's robot."""
+def performing():
+    """Runs a task's control loop on a scene's robot, and gives the function that performs an action."""
     from tlrl_embedded.control.loop import ControlLoop
+    from tlrl_embedded.control.supervisor import Supervisor
     from tlrl_embedded.sim.eye import GeometricEye
     from tlrl_embedded.sim.robot import SimRobot
+    from tlrl_embedded.tasks.episode import ticks_in
 
-    def make(task, scene):
-        world = scene.world
-        return ControlLoop(task, SimRobot(world, world.robot), GeometricEye(world, world.robot), scene)
+    @contextmanager
+    def run(task, scene):
+        world, profile = scene.world, task.profile
+        robot, eye = SimRobot(world, world.robot), GeometricEye(world, world.robot)
+        supervisor = Supervisor(profile, target=task.target)
+        with ControlLoop(profile, robot, eye, scene, supervisor=supervisor, sensed=task.sense) as loop:
+            yield lambda action: loop.perform(task.command, action, ticks_in(task.primitive_time, profile))
 
-    return make
+    return run
 
 
 @pytest.fixture(scope="session")
@@ -105,6 +114,6 @@ def make_reading():
 
 @pytest.fixture(scope="session")
 def trained_predictor(make_profile):
-    from tlrl_embedded.runs.predictor_training import train_predictor
+    from tlrl_embedded.tasks.predictor_training import train_predictor
 
     return train_predictor(make_profile(), seed=0)

@@ -1,7 +1,9 @@
 """Our tasks as Gymnasium environments: `gymnasium.make("tlrl_embedded.gym:tlrl/Guidance-v0")`."""
 
+import os
 from collections.abc import Mapping
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import gymnasium
@@ -9,26 +11,51 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tlrl_embedded.learning.episodes import Episode, Observation
-from tlrl_embedded.model.choices import REAL_MOTORS
-from tlrl_embedded.runs.catalogue import new_predictor, open_environment
-from tlrl_embedded.runs.config import Config
+from tlrl_embedded.learning.learner import Learner
+from tlrl_embedded.platforms import PLATFORMS
+from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.starting import new_config
+from tlrl_embedded.sim.film import Animation
+from tlrl_embedded.tasks.environment import RobotEnvironment
+from tlrl_embedded.tasks.task import Task
 
 
 class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
-    """`task`, `on` and `settings` are the TASK, `--on` and `--set` of the command line.
+    """`task`, `on`, `robot` and `settings` are those of `train`. The task may be a Task class of your own.
 
     An observation is clipped to its axes' ranges, as the learner's bins would clip it. The last step's
-    info has `is_success`.
+    info has `is_success`. With `render_mode="rgb_array"`, `render` shows a robot's world from above.
     """
 
-    def __init__(self, task: str, on: str = "sim", settings: Mapping[str, Any] | None = None) -> None:
-        if on in REAL_MOTORS:
-            raise ValueError("on must be sim, virtual or avr: a real robot would drive on between steps")
-        config = Config.parse({"task": task, "on": on}, task).with_settings(settings or {})
+    metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
+
+    def __init__(
+        self,
+        task: str | type[Task],
+        on: str | None = None,
+        robot: str | os.PathLike[str] | None = None,
+        settings: Mapping[str, Any] | None = None,
+        render_mode: str | None = None,
+    ) -> None:
+        if on in PLATFORMS and PLATFORMS[on].real_motors:
+            raise ValueError(f"on={on!r} is no simulation, and a real robot would drive on between steps")
+        self._config = config = new_config(
+            {"task": task, "on": on}, Path(robot) if robot else None, settings or {}
+        )
+        if config.robot is None:
+            self.metadata = {**self.metadata, "render_modes": []}
+        if render_mode not in (None, *self.metadata["render_modes"]):
+            raise ValueError(
+                f"{config.task} has no render_mode {render_mode!r}; a robot's task has 'rgb_array'"
+            )
+        self.render_mode = render_mode
         self._open, self._playing = ExitStack(), ExitStack()
-        self._environment = self._open.enter_context(open_environment(config, new_predictor(config, seed=0)))
+        self._environment = self._open.enter_context(config.open(config.new_predictor(0)))
+        self._animation: Animation | None = None
         self._episode: Episode | None = None
-        axes = self._environment.axes
+        self.axes = axes = self._environment.axes
+        self.layers = self._environment.layers
+        """With `axes`, what a Learner for this task is made from."""
         self._ranges = [(axis.low, axis.high, axis.unseen) for axis in axes]
         low, high, unseen = np.array(self._ranges, dtype=float).T
         self.observation_space = gymnasium.spaces.Box(
@@ -42,6 +69,7 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         super().reset(seed=seed)
         self._end_episode()
+        self._animation = None
         self._episode = self._playing.enter_context(self._environment.episode(self.np_random))
         return self._clipped(self._episode.start()), {}
 
@@ -57,6 +85,19 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
             info["is_success"] = bool(self._episode.succeeded())
             self._end_episode()
         return self._clipped(observation), reward, terminated, truncated, info
+
+    def render(self) -> Any:
+        environment = self._environment
+        if self.render_mode is None or not isinstance(environment, RobotEnvironment):
+            return None
+        if environment.platform.scene is None:
+            raise gymnasium.error.ResetNeeded("there is no world to show yet; call reset")
+        self._animation = self._animation or Animation(environment.platform.profile)
+        return np.array(self._animation.plan_view(environment.platform.scene.world))
+
+    def policy(self, learner: Learner) -> Policy:
+        """The learner with this task's settings, to `save`, or to `evaluate` on a robot."""
+        return Policy.of(learner, self._config)
 
     def close(self) -> None:
         self._end_episode()
@@ -78,3 +119,6 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
 gymnasium.register("tlrl/Approach-v0", f"{__name__}:TaskEnv", kwargs={"task": "approach"})
 gymnasium.register("tlrl/Guidance-v0", f"{__name__}:TaskEnv", kwargs={"task": "guidance"})
 gymnasium.register("tlrl/Capture-v0", f"{__name__}:TaskEnv", kwargs={"task": "capture"})
+
+
+gymnasium.register("tlrl/Task-v0", f"{__name__}:TaskEnv")

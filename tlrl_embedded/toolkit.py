@@ -1,5 +1,7 @@
 """All that your own task, scene, eye or robot needs. See docs/own-tasks.md."""
 
+from tlrl_embedded.control.manoeuvres import drive, roam, stand, turn
+from tlrl_embedded.control.primitives import PRIMITIVES
 from tlrl_embedded.learning.spaces import Axis, Layer
 from tlrl_embedded.learning.symmetry import Symmetry
 from tlrl_embedded.model.errors import RobotError
@@ -9,12 +11,11 @@ from tlrl_embedded.model.protocols import Clock
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Command, Detection, Reading, Sighting
 from tlrl_embedded.sim.scene import Scene
-from tlrl_embedded.tasks.manoeuvres import drive, roam, stand, turn
-from tlrl_embedded.tasks.primitives import PRIMITIVES
-from tlrl_embedded.tasks.task import Task, Velocity
+from tlrl_embedded.tasks.task import FAILED, Task, Velocity
 from tlrl_embedded.vision.frame_eye import FrameEye
 
 __all__ = [
+    "FAILED",
     "PRIMITIVES",
     "Axis",
     "Clock",

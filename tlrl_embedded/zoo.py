@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from pettingzoo import AECEnv, ParallelEnv  # type: ignore[import-untyped]
 from pettingzoo.utils import parallel_to_aec  # type: ignore[import-untyped]
 
-from tlrl_embedded.model.pursuit import MOVES, PursuitSettings
-from tlrl_embedded.runs.pictures.pursuit import draw_grid
-from tlrl_embedded.sim.pursuit import PursuitWorld
+from tlrl_embedded.tasks.pursuit.pictures import draw_grid
+from tlrl_embedded.tasks.pursuit.settings import MOVES, PursuitSettings
+from tlrl_embedded.tasks.pursuit.world import PursuitWorld
 
 T = TypeVar("T")
 Positions = NDArray[np.int64]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from calibration.cli.camera import PHOTOGRAPHS, profile_to_update
-from tlrl_embedded.cli.prompts import wait_for_enter
+from tlrl_embedded.runs.prompts import wait_for_enter
 
 if TYPE_CHECKING:
     from cv2.typing import MatLike

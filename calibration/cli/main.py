@@ -15,10 +15,10 @@ def _run(step: str, path: Path) -> None:
     from calibration.cli.terminal import Terminal
     from calibration.profile_update import current_profile
     from calibration.steps import run_step
-    from tlrl_embedded.runs.workshop import RealWorkshop
+    from tlrl_embedded.platforms.hardware import HardwarePlatform
 
-    with RealWorkshop(current_profile(path)) as workshop:
-        click.echo(run_step(step, workshop, Terminal(), path))
+    with HardwarePlatform(current_profile(path)).disconnected() as platform:
+        click.echo(run_step(step, platform, Terminal(), path))
     click.echo(f"Updated {path}.")
 
 

@@ -3,7 +3,7 @@
 import click
 
 from calibration.person import Side, Turning
-from tlrl_embedded.cli.prompts import asking, confirm, wait_for_enter
+from tlrl_embedded.runs.prompts import asking, confirm, wait_for_enter
 
 _TURNINGS: dict[str, Turning] = {"f": "forward", "b": "backward", "n": "still"}
 

@@ -18,7 +18,7 @@ from calibration.camera_lens import Lens
 from calibration.cli import camera as command
 from calibration.fit import Fit, PoorFit
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.profile_file import load_profile
+from tlrl_embedded.tasks.profile_file import load_profile
 
 MATRIX = np.array([[420.0, 0, 250], [0, 420, 174], [0, 0, 1]])
 DISTORTION = np.array([-0.2, 0.05, 0, 0, 0])

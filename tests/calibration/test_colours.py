@@ -12,8 +12,8 @@ from calibration.cli.colours import colours
 from calibration.colours import fit_colours
 from calibration.fit import PoorFit
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.profile_file import load_profile
 from tlrl_embedded.sim.renderer import Renderer
+from tlrl_embedded.tasks.profile_file import load_profile
 from tlrl_embedded.vision import sources
 from tlrl_embedded.vision.detector import Detector
 

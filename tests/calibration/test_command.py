@@ -4,19 +4,20 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.calibrate import LIMITS, PersonWithRuler, errors, faulty_robot
+from benchmarks.calibrate import LIMITS, HandledRobot, PersonWithRuler, errors, faulty_robot
 from calibration.cli.colours import FRAMES, STALE_FRAMES
 from calibration.cli.main import calibrate
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.profile_file import load_profile
-from tlrl_embedded.runs import workshop
+from tlrl_embedded.tasks.profile_file import load_profile
 
 
 @pytest.fixture
 def run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     upside_down = Profile().updated({"camera.upside_down": True}, "test")
-    monkeypatch.setattr(workshop, "RealWorkshop", lambda _: workshop.VirtualWorkshop(upside_down))
+    monkeypatch.setattr(
+        "tlrl_embedded.platforms.hardware.HardwarePlatform", lambda _: HandledRobot(upside_down)
+    )
     return lambda *words, keys: CliRunner().invoke(calibrate, words, input=keys)
 
 
@@ -45,13 +46,13 @@ def test_all_walks_through_every_step_and_keeps_the_users_comments(tmp_path, mon
     truth, tint = faulty_robot(2)
     path = tmp_path / "robot.toml"
     path.write_text("# Our second robot\n")
-    with workshop.VirtualWorkshop(truth, tint, 2) as virtual:
+    with HandledRobot(truth, tint, 2).disconnected() as virtual:
         person = PersonWithRuler(virtual, 2)
         shown = (frames[0] for frames in person.show_markers() for _ in range(STALE_FRAMES + FRAMES))
         stream = SimpleNamespace(lock=dict, read=lambda: next(shown))
         monkeypatch.setattr("tlrl_embedded.vision.sources.Stream", lambda *_: nullcontext(stream))
         monkeypatch.setattr("calibration.cli.terminal.Terminal", lambda: person)
-        monkeypatch.setattr(workshop, "RealWorkshop", lambda _: nullcontext(virtual))
+        monkeypatch.setattr("tlrl_embedded.platforms.hardware.HardwarePlatform", lambda _: virtual)
         result = CliRunner().invoke(calibrate, ["all", "--robot", str(path)], input="\n" * 3)
     assert result.exit_code == 0, result.output
     assert path.read_text().startswith("# Our second robot\n")

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from calibration.profile_update import update_profile
-from tlrl_embedded.control.board_config import board_config
-from tlrl_embedded.model.profile_file import load_profile
+from tlrl_embedded.control.serial_robot import board_config
+from tlrl_embedded.tasks.profile_file import load_profile
 
 MINE = "# Ada's robot\n[wheels]\ntrack = 0.1  # by ruler\nleft = { gain = 1.1 }\n"
 

@@ -1,21 +1,19 @@
 """Robots whose IR sensors follow the typical curves of two real parts, from calibration to the wall."""
 
-import contextlib
 from collections import deque
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.calibrate import PersonWithRuler
+from benchmarks.calibrate import HandledRobot, PersonWithRuler
 from calibration.cli.main import calibrate
 from tlrl_embedded.control.reflex import Reflex
+from tlrl_embedded.doctor.board import check_board
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.profile_file import load_profile
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Command
-from tlrl_embedded.runs.doctor.board import check_board
-from tlrl_embedded.runs.workshop import VirtualWorkshop
+from tlrl_embedded.tasks.profile_file import load_profile
 
 # Centimetres, volts, and the 5 ms steps by which the output is late.
 PARTS = {
@@ -34,8 +32,8 @@ def robot_with(part, lag=0.06):
     centimetres, volts, late = PARTS[part]
     peak = volts.index(max(volts))
     ideal = {"ir.angles_deg": [0], "ir.peaks": [1023], "ir.noise": 0, "wheels.lag": lag}
-    workshop = VirtualWorkshop(Profile().updated(ideal, "test"))
-    wired, outputs = workshop.link.set_inputs, deque(maxlen=late)
+    platform = HandledRobot(Profile().updated(ideal, "test"))
+    wired, outputs = platform.link.set_inputs, deque(maxlen=late)
 
     def set_inputs(left, right, analog, battery):
         gap = 100 * (20 / max(analog[0], 1) - 0.025)
@@ -46,8 +44,8 @@ def robot_with(part, lag=0.06):
         outputs.append(round(output * 1023 / 5))
         wired(left, right, [outputs[0]], battery)
 
-    workshop.link.set_inputs = set_inputs
-    return workshop
+    platform.link.set_inputs = set_inputs
+    return platform.disconnected()
 
 
 @pytest.fixture
@@ -59,11 +57,9 @@ def path(tmp_path):
 def calibrate_ir(path, monkeypatch):
     def run(part, more=""):
         path.write_text(ONE_SENSOR + more)
-        with robot_with(part) as workshop:
-            monkeypatch.setattr("calibration.cli.terminal.Terminal", lambda: PersonWithRuler(workshop, 0))
-            monkeypatch.setattr(
-                "tlrl_embedded.runs.workshop.RealWorkshop", lambda _: contextlib.nullcontext(workshop)
-            )
+        with robot_with(part) as platform:
+            monkeypatch.setattr("calibration.cli.terminal.Terminal", lambda: PersonWithRuler(platform, 0))
+            monkeypatch.setattr("tlrl_embedded.platforms.hardware.HardwarePlatform", lambda _: platform)
             return CliRunner().invoke(calibrate, ["ir", "--robot", str(path)])
 
     return run
@@ -71,13 +67,13 @@ def calibrate_ir(path, monkeypatch):
 
 def gap_after_charging_a_wall(part, profile, speed, loops_reflex, lag=None):
     reflex = Reflex(profile)
-    with robot_with(part, lag or profile.wheels.lag) as workshop, workshop.robot(profile) as robot:
-        workshop.place(Pose(0.15, 0.0, 0.0, 0.0), Pose(-0.5, 0.0, 0.0, 0.0))
+    with robot_with(part, lag or profile.wheels.lag) as platform, platform.connect(profile) as robot:
+        platform.place(Pose(0.15, 0.0, 0.0, 0.0), Pose(-0.5, 0.0, 0.0, 0.0))
         for _ in range(round(0.6 / speed * 30)):
             command = Command(speed, speed, 0.0)
             robot.send(reflex.apply(command, robot.read()) if loops_reflex else command)
-            workshop.clock.wait_until(workshop.clock.now() + 1 / 30)
-        return 0.55 - workshop.world.robot.pose.x
+            platform.clock.wait_until(platform.clock.now() + 1 / 30)
+        return 0.55 - platform.world.robot.pose.x
 
 
 def assert_stops_short(part, profile):
@@ -127,9 +123,9 @@ def test_a_profile_with_measured_peaks_refuses_it_too(path):
 @pytest.mark.parametrize(("part", "status"), [("GP2Y0A21", "failed"), ("GP2Y0A41", "ok")])
 def test_the_doctor_names_it_in_a_released_profile(path, part, status):
     path.write_text(ONE_SENSOR + RELEASED[part])
-    with robot_with(part) as workshop:
+    with robot_with(part) as platform:
         (finding,) = (
-            finding for finding in check_board(load_profile(path), workshop) if finding.check == "IR"
+            finding for finding in check_board(load_profile(path), platform) if finding.check == "IR"
         )
     assert finding.status == status
     assert ("cannot guard" in finding.detail) == (status == "failed")

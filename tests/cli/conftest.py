@@ -17,7 +17,8 @@ from firmware_bridge.emulators.faults import Faults
 from firmware_bridge.emulators.server import Server
 from tlrl_embedded.cli.main import tlrl as command
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.backends.emulation import emulation
+from tlrl_embedded.platforms.emulated import emulation
+from tlrl_embedded.tasks.guidance.scene import GuidanceScene
 
 ROOT = Path(__file__).parents[2]
 
@@ -85,7 +86,7 @@ def spawn():
 @pytest.fixture
 def port():
     """An emulated board on a pty, with its wheels in the air."""
-    link, wiring = emulation("virtual", Profile(), Faults(), lifted=True)
+    link, wiring = emulation("virtual", GuidanceScene, Profile(), Faults(), lifted=True)
     done = threading.Event()
     with Server(link) as server:
         serving = threading.Thread(target=server.serve, args=(wiring.wait_until, done.is_set))
@@ -99,7 +100,7 @@ class Bench(Server):
     """Watches the motor pins just before and just after the board takes the host's bytes."""
 
     def __init__(self):
-        self.link, self.wiring = emulation("virtual", Profile(), Faults(), lifted=False)
+        self.link, self.wiring = emulation("virtual", GuidanceScene, Profile(), Faults(), lifted=False)
         super().__init__(self.link)
         self.turning = False
         self.stops = []

@@ -9,7 +9,7 @@ def test_a_policy_outlives_its_file_of_walks(tlrl, refused):
     Path("lab/robot.toml").write_text('[partner]\nkind = "recorded"\nwalks = "walk.csv"\n')
     tlrl("train approach --robot lab/robot.toml --episodes 3 --out run")
     Path("lab/walk.csv").rename("moved.csv")
-    assert "--set partner.walks=FILE" in refused("run run/policy.npz --episodes 1")
+    assert "set partner.walks" in refused("run run/policy.npz --episodes 1")
     tlrl("run run/policy.npz --episodes 1 --set partner.walks=moved.csv")
     tlrl("run run/policy.npz --episodes 1 --set partner.kind=still")
 

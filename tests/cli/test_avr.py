@@ -12,7 +12,8 @@ from firmware_bridge.emulators import avr
 from firmware_bridge.emulators.faults import Faults
 from firmware_bridge.emulators.server import Server
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.backends.emulation import emulation
+from tlrl_embedded.platforms.emulated import emulation
+from tlrl_embedded.tasks.guidance.scene import GuidanceScene
 
 pytestmark = pytest.mark.skipif(not avr.available() and os.environ.get("CI") != "true", reason="needs simavr")
 
@@ -72,7 +73,7 @@ class Scope:
 def test_the_motors_stop_within_250_ms_and_stay_stopped(spawn, write_video, failure):
     write_video("camera.avi", 300)
     Path("spin.py").write_text(SPIN)
-    link, wiring = emulation("avr", Profile(), Faults(), lifted=True)
+    link, wiring = emulation("avr", GuidanceScene, Profile(), Faults(), lifted=True)
     with Server(link) as server:
         scope = Scope(server, link, wiring)
         Path("robot.toml").write_text(

@@ -7,7 +7,7 @@ import pytest
 
 from firmware_bridge.emulators.ros_arduino import RosArduino
 from firmware_bridge.emulators.server import Server
-from tlrl_embedded.runs.backends.wiring import Wiring
+from tlrl_embedded.platforms.wiring import Wiring
 
 BENCH = "--on bench --robot robot.toml"
 
@@ -77,7 +77,7 @@ def test_the_profile_picks_the_ros_arduino_bridge_driver(spawn, make_scene):
         ("--on bench --wheels-up", "needs --robot"),
         (BENCH, "add --wheels-up"),
         (f"{BENCH} --wheels-up --seeds 2", "one seed"),
-        ("--wheels-up", "goes with --on bench"),
+        ("--wheels-up", "is for a robot on the bench"),
     ],
 )
 def test_bench_is_refused_before_any_port_is_opened(refused, options, message):

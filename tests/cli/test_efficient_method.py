@@ -43,7 +43,9 @@ def test_its_settings_reach_the_learner_and_no_other_method(tlrl, refused):
     tlrl("train capture --episodes 30 --out run", *(f"--set={key}={value}" for key, value in given.items()))
     assert {key: getattr(Learner.load("run/policy.npz"), key) for key in given} == given
     assert tomllib.loads(Path("run/config.toml").read_text())["tuning"].items() >= given.items()
-    assert "only the efficient" in refused("train capture --method two-layer --set prior=0.5 --out other")
+    assert "prior is a setting of efficient" in refused(
+        "train capture --method two-layer --set prior=0.5 --out other"
+    )
     assert "prior" in refused("train capture --set prior=0 --out other")
     assert not Path("other").exists()
 

@@ -9,7 +9,7 @@ import pytest
 
 from firmware_bridge.emulators.server import Server
 from firmware_bridge.emulators.virtual_board import VirtualBoard
-from tlrl_embedded.runs.backends.wiring import Wiring
+from tlrl_embedded.platforms.wiring import Wiring
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def lab(make_scene, write_video):
     scene = make_scene((-0.16, 0, 0), (0, 0, 0), beacon__channels=[6, 4, 5])
     board, done = VirtualBoard(), threading.Event()
     wiring = Wiring(VirtualBoard(), scene)
-    wiring.add_follower(board)
+    wiring.add_partner(board)
     with Server(board) as server:
         Path("robot.toml").write_text(
             f'board.port = "{server.path}"\ncamera.source = "camera.avi"\nbeacon.channels = [6, 4, 5]\n'
@@ -58,7 +58,7 @@ def test_it_rearms_after_a_reboot_and_never_after_the_stop_pin(lab, spawn, wait_
 
 
 def test_real_motors_never_turn_by_the_built_in_profile(refused, monkeypatch):
-    monkeypatch.setattr("tlrl_embedded.runs.unattended.following.follow", pytest.fail)
+    monkeypatch.setattr("tlrl_embedded.tasks.guidance.following.follow", pytest.fail)
     assert "--robot" in refused("follow")
 
 

@@ -95,7 +95,7 @@ def test_useless_ranges_are_estimated_and_the_policy_keeps_them(tlrl, refused, r
 
 
 def test_only_a_task_of_lasting_has_its_declared_ranges_narrowed():
-    from tlrl_embedded.runs.environments.gym_spaces import axes_of
+    from tlrl_embedded.tasks.gym.spaces import axes_of
 
     cart = axes_of(gymnasium.make("CartPole-v1"), 2, {})[0]
     assert -2.4 < cart.low < 0 < cart.high < 2.4  # It declares 4.8, and ends at 2.4.
@@ -105,7 +105,7 @@ def test_only_a_task_of_lasting_has_its_declared_ranges_narrowed():
 
 @pytest.mark.parametrize(("numbers", "actions"), [(1, 2), (6, 3), (8, 4), (64, 18), (64, 4096)])
 def test_the_tables_cover_every_axis_and_stay_small(numbers, actions):
-    from tlrl_embedded.runs.environments.gym_spaces import axes_of, layers_of
+    from tlrl_embedded.tasks.gym.spaces import axes_of, layers_of
 
     ranges = {f"x{number}": (0, 1) for number in range(numbers)}
     axes = axes_of(Endless(Box(0, 1, (numbers,)), Discrete(actions)), actions, ranges)
@@ -147,7 +147,7 @@ def test_success_in_frozen_lake_is_the_goal_and_not_a_hole(tlrl, rows):
         ("gym:CartPole-v1 --on virtual", "no robot"),
         ("gym:CartPole-v1 --on hardware", "no robot"),
         ("gym:CartPole-v1 --robot robot.toml", "no robot"),
-        ("gym:CartPole-v1 --set time_limit=5", "no time_limit"),
+        ("gym:CartPole-v1 --set time_limit=5", "unknown key 'time_limit'"),
         ("gym:CartPole-v1 --set follower.push=1", "`gym.`"),
         ("gym:CartPole-v1 --set gym.ranges.x4=[0,1]", "x0, x1, x2, x3"),
         ("gym:CartPole-v1 --set gym.ranges.x0=[1,0]", "less than"),

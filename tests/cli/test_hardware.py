@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from tlrl_embedded.experiments.explain import save
 from tlrl_embedded.rules.rule_list import RuleList
-from tlrl_embedded.runs.explain.as_rules import save
-from tlrl_embedded.runs.explain.rule_policy import RulePolicy
 from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.runs.rule_policy import RulePolicy
 
 HARDWARE = "--on hardware --robot robot.toml --yes"
 TRAIN = f"train guidance --method scripted {HARDWARE} --out run"

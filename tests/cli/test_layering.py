@@ -10,9 +10,9 @@ from pathlib import Path
 import pytest
 
 from tlrl_embedded.model.profile import Safety
+from tlrl_embedded.recording.reader import Recording
 from tlrl_embedded.runs.layering import SAFETY_LIMITS
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.recording.reader import Recording
 from tlrl_embedded.vision.detector import Detector
 
 RELEASED = Path(__file__).parents[1] / "formats/0.1"
@@ -26,7 +26,7 @@ WEIGHTS = [[0.0] * 5] * 3
 @pytest.fixture(autouse=True)
 def _quickly(monkeypatch):
     monkeypatch.setattr("tlrl_embedded.runs.training.draw_curve", lambda *_: None)
-    monkeypatch.setattr("tlrl_embedded.runs.predictor_training.WALKS", 1)
+    monkeypatch.setattr("tlrl_embedded.tasks.predictor_training.WALKS", 1)
 
 
 def robot(*lines):
@@ -156,7 +156,7 @@ def test_a_replay_keeps_the_recordings_markers_and_its_files_are_private(tlrl, m
     robot("colours.tolerance_deg = 30")
     seen = []
     monkeypatch.setattr(
-        "tlrl_embedded.runs.recording.replay.Detector",
+        "tlrl_embedded.recording.replay.Detector",
         lambda profile: seen.append(profile) or Detector(profile),
     )
     tlrl(f"replay twin/recordings/0001.mcap {ROBOT}")

@@ -10,9 +10,9 @@ import cv2
 import numpy as np
 import pytest
 
-from tlrl_embedded.control.clock import RealClock
+from tlrl_embedded.control.real_time import RealClock
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.runs.user.code import load_class
+from tlrl_embedded.model.user_code import load_class
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 PACE = "keep_pace.py:KeepPace"

@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 
 from benchmarks.power_cut import ROBOT, moves, rewards, robot_in
+from tlrl_embedded.runs import checkpoints
+from tlrl_embedded.runs.folder import RunFolder
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.saving import checkpoints
-from tlrl_embedded.runs.saving.folder import RunFolder
-from tlrl_embedded.runs.saving.writer_process import WriterProcess
+from tlrl_embedded.runs.writer_process import WriterProcess
 
 TRAIN = "train capture --method two-layer --out run"
 HERE = Path()
@@ -102,7 +102,7 @@ def test_two_runs_cannot_share_a_folder(refused, how):
 
 
 def test_a_checkpoint_from_mid_episode_resumes(robot, spawn, wait_for, rows):
-    eager = "from tlrl_embedded.runs.saving import checkpoints; checkpoints.LONGEST_SECONDS = 0.1"
+    eager = "from tlrl_embedded.runs import checkpoints; checkpoints.LONGEST_SECONDS = 0.1"
     process = spawn("", *ROBOT, python=("-c", f"{eager}; from tlrl_embedded.__main__ import main; main()"))
     wait_for(lambda: moves(HERE))
     process.kill()

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from tlrl_embedded.learning.archive import read_archive, write_archive
-from tlrl_embedded.model.choices import TEAM_METHODS
+from tlrl_embedded.tasks.pursuit.layers import TUNING
 
 SMALL = "--set pursuit.size=4 --set pursuit.teacher_trials=100"
 
@@ -15,7 +15,7 @@ def _no_curves(monkeypatch):
     monkeypatch.setattr("tlrl_embedded.runs.training.draw_curve", lambda *_: None)
 
 
-@pytest.mark.parametrize("method", TEAM_METHODS)
+@pytest.mark.parametrize("method", TUNING)
 def test_a_resumed_run_equals_an_unbroken_one(tlrl, method):
     train = f"train pursuit --method {method} --seeds 2 {SMALL}"
     tlrl(f"{train} --episodes 60 --out whole")
@@ -35,8 +35,10 @@ def test_run_and_from_use_what_was_learned(tlrl, refused):
     assert summary["mean_steps"] < 10
     tlrl("train pursuit --from a/policy.npz --episodes 20 --seed 3 --out b")
     assert read_archive("b/policy.npz").arrays["history"][:, 0].mean() < 15
-    assert "keeps the pursuit.size (7)" in refused("run a/policy.npz --set pursuit.size=9")
-    assert "keeps the pursuit.size" in refused("train pursuit --resume --set pursuit.hunters=5 --out a")
+    assert "keeps the pursuit.size that it was trained with, 7" in refused(
+        "run a/policy.npz --set pursuit.size=9"
+    )
+    assert "keeps the pursuit.hunters" in refused("train pursuit --resume --set pursuit.hunters=5 --out a")
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,7 @@ def test_run_and_from_use_what_was_learned(tlrl, refused):
         ("pursuit --set pursuit.size=2", "do not fit"),
         ("pursuit --set pursuit.rewards=[1,2,3]", "each of the 2 targets"),
         ("pursuit --set pursuit.rewards=[0,-1]", "more than 0"),
-        ("pursuit --set replays=3", "has no replays"),
+        ("pursuit --set replays=3", "unknown key 'replays'"),
         ("pursuit --set memory=0", "memory must be"),
         ("pursuit --on virtual", "no robot"),
     ],

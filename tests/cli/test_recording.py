@@ -10,9 +10,9 @@ import pytest
 from mcap.reader import make_reader
 
 from tlrl_embedded.model.values import Reading
-from tlrl_embedded.runs.recording.messages import DecisionMessage, TickMessage
-from tlrl_embedded.runs.recording.reader import Recording
-from tlrl_embedded.runs.recording.recorder import Recorder
+from tlrl_embedded.recording.messages import DecisionMessage, TickMessage
+from tlrl_embedded.recording.reader import Recording
+from tlrl_embedded.recording.recorder import Recorder
 
 FIRST = Path("run/recordings/0001.mcap")
 
@@ -83,8 +83,8 @@ def test_readings_that_json_has_no_number_for_fit_the_schema_and_come_back(tlrl,
         reading = Reading(tick.time, 0, 0, 0, (math.inf, -math.inf, math.nan, 0.25), (), math.nan)
         ticked(self, tick._replace(reading=reading))
 
-    ticked = Recorder.ticked
-    monkeypatch.setattr(Recorder, "ticked", faulty)
+    ticked = Recorder.on_tick
+    monkeypatch.setattr(Recorder, "on_tick", faulty)
     tlrl("train approach --record --episodes 1 --set time_limit=0.3 --out run")
     with FIRST.open("rb") as file:
         messages = [(json.loads(s.data), json.loads(m.data)) for s, _, m in make_reader(file).iter_messages()]
@@ -123,7 +123,7 @@ def test_recordings_alone_teach_a_policy_that_beats_random(tlrl, rows):
 
 def test_a_recording_runs_no_code_that_it_names(tlrl, refused, replayed):
     Path("mine.py").write_text(
-        "from tlrl_embedded.tasks.guidance import Guidance\n"
+        "from tlrl_embedded.tasks.guidance.task import Guidance\n"
         "open('ran', 'w').close()\nclass Mine(Guidance): ..."
     )
     tlrl("train mine.py:Mine --record --episodes 1 --set time_limit=1 --out run")

@@ -47,6 +47,6 @@ def test_it_learns_what_train_learns_whether_or_not_hmrl_is_the_teacher(tlrl, te
 
 def test_bad_input_is_refused_before_anything_is_made(refused):
     assert "limit" in refused("reproduce pursuit --set pursuit.size=30 --out figures")
-    assert "no method sarsa1" in refused("reproduce pursuit --method sarsa1 --out figures")
-    assert "no method hmrl" in refused("reproduce capture --method hmrl --out figures")
+    assert "no method 'sarsa1'" in refused("reproduce pursuit --method sarsa1 --out figures")
+    assert "no method 'hmrl'" in refused("reproduce capture --method hmrl --out figures")
     assert not Path("figures").exists()

@@ -12,7 +12,7 @@ import pytest
 
 from firmware_bridge.emulators.ros_arduino import RosArduino
 from firmware_bridge.emulators.server import Server
-from tlrl_embedded.runs.backends.wiring import Wiring
+from tlrl_embedded.platforms.wiring import Wiring
 
 PROFILE = """
 board = {{port = "{port}", protocol = "ros_arduino_bridge"}}

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tlrl_embedded.runs.explain import as_rules, distilling
+from tlrl_embedded.rules import distilling
 from tlrl_embedded.runs.policy import Policy
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
@@ -21,7 +21,7 @@ SCRIPT = [
 def _briefly():
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(distilling, "MOST_ROUNDS", 2)
-        patch.setattr(as_rules, "RUNS_A_ROUND", 1)
+        patch.setattr("tlrl_embedded.tasks.config.EVALUATIONS_A_ROUND", 1)
         yield
 
 

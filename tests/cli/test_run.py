@@ -59,7 +59,7 @@ def test_a_file_that_is_no_policy_is_refused(refused, trained):
     assert "cut short" in refused("run cut.npz")
     assert "not a policy" in refused("run", trained / "config.toml")
     Learner.load(trained / "policy.npz").save("bare.npz")
-    assert "Learner.load" in refused("run bare.npz")
+    assert "name one with --task" in refused("run bare.npz")
 
 
 def test_a_runs_folder_stands_for_its_policy(tlrl, refused, trained):

@@ -16,7 +16,7 @@ needs_systemd = pytest.mark.skipif(
 AWKWARD = '100%h of ${HOME} $USER "it\'s" \\n é'
 ARGUMENTS = "guidance --episodes 13 --out"
 BRIEF = """
-from tlrl_embedded.tasks.guidance import Guidance
+from tlrl_embedded.tasks.guidance.task import Guidance
 
 class Brief(Guidance):
     time_limit = 0.5
@@ -88,7 +88,7 @@ def test_the_permit_is_away_while_the_dashboard_has_the_robot_stopped(tlrl, run,
             seen.append(permit.exists())
         return nullcontext("link")
 
-    monkeypatch.setattr("tlrl_embedded.runs.dashboard.session.serving", press_the_buttons)
+    monkeypatch.setattr("tlrl_embedded.dashboard.session.serving", press_the_buttons)
     monkeypatch.setattr("tlrl_embedded.runs.training.draw_curve", lambda *_: None)
     if permitted:
         permit.touch()

@@ -6,14 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from tlrl_embedded.cli import speed
-from tlrl_embedded.runs.speed import describe_speed
+from tlrl_embedded.cli import devices
+from tlrl_embedded.doctor.speed import describe_speed
 from tlrl_embedded.sim import rendered_eye
 
 
 @pytest.fixture(autouse=True)
 def _one_episode(monkeypatch):
-    monkeypatch.setattr(speed, "SECONDS", 0)
+    monkeypatch.setattr(devices, "SECONDS", 0)
 
 
 def test_it_times_the_profiles_frames_without_their_drawing_and_opens_no_device(tlrl, monkeypatch):

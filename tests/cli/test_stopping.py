@@ -20,7 +20,7 @@ def test_a_stopped_run_keeps_its_episodes_and_resumes_exactly(
     tlrl, spawn, wait_for, rows, contents, monkeypatch, seeds, send, number
 ):
     eager = (
-        "from tlrl_embedded.runs.saving import checkpoints as c; "
+        "from tlrl_embedded.runs import checkpoints as c; "
         "from tlrl_embedded.runs import training as t; "
         "c.LONGEST_SECONDS = c.SHORTEST_SECONDS = t.WORKER_SECONDS = 0.05"
     )

@@ -6,7 +6,7 @@ import pytest
 from PIL import Image
 
 from tlrl_embedded import Axis, Layer, Learner
-from tlrl_embedded.runs.reproduce import report
+from tlrl_embedded.experiments.reproduce import report
 
 SHORT = "reproduce capture --seeds 1 --episodes 50 --out short"
 

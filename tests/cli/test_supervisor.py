@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 from tlrl_embedded.control.serial_robot import SerialRobot
-from tlrl_embedded.runs.environments.robot import RobotEnvironment
+from tlrl_embedded.tasks.episode import RobotEpisode
 
 NAMED = {
     "wheel": "left wheel is driven and does not turn.*free the wheel",
@@ -97,13 +97,13 @@ def _own_tasks(_in_a_scratch_folder):
 @pytest.fixture
 def worlds(monkeypatch):
     """Each episode's simulated world, for the ground truth."""
-    found, new_episode = [], RobotEnvironment._new_episode
+    found, start = [], RobotEpisode.start
 
-    def noting(self, task, rig, loop):
-        found.append(rig.scene.world)
-        return new_episode(self, task, rig, loop)
+    def noting(self):
+        found.append(self.platform.scene.world)
+        return start(self)
 
-    monkeypatch.setattr(RobotEnvironment, "_new_episode", noting)
+    monkeypatch.setattr(RobotEpisode, "start", noting)
     return found
 
 
@@ -237,7 +237,7 @@ def test_unattended_other_parts_end_the_run(tlrl, part):
 @pytest.mark.parametrize(
     ("line", "why"),
     [
-        ("train capture --break wheel --out run", "needs a simulated robot"),
+        ("train capture --break wheel --out run", "has no robot"),
         ("train guidance --break wheel --seeds 2 --out run", "leave out --seeds"),
         ("train guidance --break weel --out run", "wheel"),
         ("emulate --break camera", "no camera"),

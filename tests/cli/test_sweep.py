@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 from distributed import LocalCluster
 
-from tlrl_embedded.runs.sweep import cluster as on_dask
-from tlrl_embedded.runs.sweep import plots
+from tlrl_embedded.experiments.sweep import cluster as on_dask
+from tlrl_embedded.experiments.sweep import plots
 
 CAPTURE = "capture --method two-layer --episodes 200"
 SWEEP = f"sweep {CAPTURE} --seeds 2 --vary alpha=0,0.3"
@@ -17,7 +17,7 @@ OWN = "own.py:Own --method sarsa1 --episodes 2 --set time_limit=2"
 TASK = """
 import os, time
 from pathlib import Path
-from tlrl_embedded.tasks.approach import Approach
+from tlrl_embedded.tasks.approach.task import Approach
 
 class Own(Approach):
     def __init__(self, *arguments):

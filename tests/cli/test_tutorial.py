@@ -14,14 +14,13 @@ from types import SimpleNamespace
 import pytest
 from click.testing import CliRunner
 
-from benchmarks.calibrate import PersonWithRuler
+from benchmarks.calibrate import HandledRobot, PersonWithRuler
 from calibration.cli.colours import FRAMES, STALE_FRAMES
 from calibration.cli.main import calibrate
 from firmware_bridge.emulators import avr
 from tests.calibration.test_camera import photographs
-from tlrl_embedded.model.profile_file import load_profile
-from tlrl_embedded.runs.dashboard.controls import Controls
-from tlrl_embedded.runs.workshop import VirtualWorkshop
+from tlrl_embedded.control.arbiter import Arbiter
+from tlrl_embedded.tasks.profile_file import load_profile
 
 ROOT = Path(__file__).parents[2]
 PAGE = (ROOT / "docs/tutorial.md").read_text()
@@ -56,14 +55,17 @@ def profile_for(port, write_video, path):
 
 def calibrate_with_help(arguments, monkeypatch):
     """A simulated person shows the printed board or the markers, and holds the ruler."""
-    with VirtualWorkshop(load_profile(Path("robot.toml"))) as workshop, monkeypatch.context() as patch:
-        person = PersonWithRuler(workshop, seed=0)
+    with (
+        HandledRobot(load_profile(Path("robot.toml"))).disconnected() as platform,
+        monkeypatch.context() as patch,
+    ):
+        person = PersonWithRuler(platform, seed=0)
         markers = (frames[0] for frames in person.show_markers() for _ in range(STALE_FRAMES + FRAMES))
         shown = iter(photographs()) if arguments == ["camera"] else markers
         stream = SimpleNamespace(lock=dict, period=0.1, read=lambda: next(shown, None))
         patch.setattr("tlrl_embedded.vision.sources.Stream", lambda *_, **__: nullcontext(stream))
         patch.setattr("calibration.cli.terminal.Terminal", lambda: person)
-        patch.setattr("tlrl_embedded.runs.workshop.RealWorkshop", lambda _: nullcontext(workshop))
+        patch.setattr("tlrl_embedded.platforms.hardware.HardwarePlatform", lambda _: platform)
         result = CliRunner().invoke(calibrate, arguments, input="\n" * 3, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result
@@ -82,7 +84,7 @@ def test_every_command_runs_and_leaves_what_the_page_says(tlrl, request, write_v
             profile_for(request.getfixturevalue("port"), write_video, "follower.toml")
         with monkeypatch.context() as patch:
             if arguments[:1] == ["drive"]:
-                patch.setattr(Controls, "held", 0)
+                patch.setattr(Arbiter, "held", 0)
             if program == "tlrl":
                 said[arguments[0]] = tlrl("", *arguments).stdout
             elif program == "tlrl-calibrate":

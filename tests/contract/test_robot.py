@@ -1,8 +1,9 @@
-"""What every Robot owes the loop, checked against the simulated world's ground truth."""
+"""What a Robot owes the loop in detail, on every platform with simulated time."""
 
 import math
 import os
 from contextlib import ExitStack
+from pkgutil import resolve_name
 
 import numpy as np
 import pytest
@@ -10,8 +11,7 @@ import pytest
 from firmware_bridge.emulators import avr
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Command
-from tlrl_embedded.runs.backends import open_backend
-from tlrl_embedded.runs.conditions import USUAL
+from tlrl_embedded.platforms import PLATFORMS
 from tlrl_embedded.sim.scene import Scene
 
 TICK = 1 / 30
@@ -19,9 +19,9 @@ needs_avr = pytest.mark.skipif(not avr.available() and os.environ.get("CI") != "
 
 
 class Track:
-    def __init__(self, rig):
-        self.robot, self.eye, self.clock = rig.robot, rig.eye, rig.clock
-        self.body = rig.scene.world.robot
+    def __init__(self, platform):
+        self.robot, self.eye, self.clock = platform.robot, platform.eye, platform.clock
+        self.body = platform.scene.world.robot
 
     def run(self, seconds, command=None):
         for _ in range(round(seconds / TICK)):
@@ -39,7 +39,13 @@ class Track:
         return (self.body.left.travel - left) / 0.5, (self.body.right.travel - right) / 0.5
 
 
-@pytest.fixture(params=["sim", "virtual", pytest.param("avr", marks=needs_avr)])
+@pytest.fixture(
+    params=[
+        pytest.param(name, marks=[needs_avr] * (name == "avr"))
+        for name, row in PLATFORMS.items()
+        if not row.real_motors
+    ]
+)
 def track(request, make_profile):
     """A robot at x, facing along that axis, with the partner 0.4 m to its left."""
 
@@ -49,8 +55,9 @@ def track(request, make_profile):
                 return Pose(x, 0, 0, 0), Pose(x, 0.4, 0, 0)
 
         profile = make_profile(wheels__slip=0, **changes)
-        backend = stack.enter_context(open_backend(request.param, profile, Staged, USUAL))
-        return Track(stack.enter_context(backend.rig(np.random.default_rng(0))))
+        platform = stack.enter_context(resolve_name(PLATFORMS[request.param].entry_point)(profile, Staged))
+        platform.reset(np.random.default_rng(0))
+        return Track(platform)
 
     with ExitStack() as stack:
         yield make

@@ -1,4 +1,3 @@
-from contextlib import nullcontext
 from math import inf
 from unittest.mock import Mock
 
@@ -7,24 +6,27 @@ import pytest
 
 from tlrl_embedded.control.latency import Latencies
 from tlrl_embedded.control.loop import ControlLoop
-from tlrl_embedded.learning.episodes import Result
+from tlrl_embedded.learning.episodes import play_in_batches
 from tlrl_embedded.learning.fixed import FixedAgent
+from tlrl_embedded.learning.history import Result
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading, Sighting
-from tlrl_embedded.runs.backends import Rig
-from tlrl_embedded.runs.batches import play_in_batches
-from tlrl_embedded.runs.environments.robot import RobotEnvironment
+from tlrl_embedded.platforms.base import Platform, RunOptions
+from tlrl_embedded.tasks.environment import RobotEnvironment
 from tlrl_embedded.tasks.task import Task
 
+HALF_A_SECOND_AHEAD = lambda _: Command(0.1, 0.1, 0), 0, 15
 
-class Bench:
-    """A robot, an eye, a clock and a backend. `fault` is raised by the call named `broken`."""
 
-    firmware = None
+class Bench(Platform):
+    """A robot, an eye, a clock and their platform. `fault` is raised by the call named `broken`."""
+
     rearm = False
 
-    def __init__(self, broken=None, fault=None, broken_from=0.7):
+    def __init__(self, broken=None, fault=None, broken_from=0.7, profile=None):
+        super().__init__(profile or Profile())
+        self.robot = self.eye = self.clock = self
         self.time, self.driving, self.sent_at = 0.0, False, []
         self.last_reading = self.last_frame = inf
         self.data_from = self.travel = 0.0
@@ -65,8 +67,8 @@ class Bench:
         self.travel += self.driving * 0.1 * max(deadline - self.time, 0)
         self.time = max(self.time, deadline)
 
-    def rig(self, random):
-        return nullcontext(Rig(self, self, self, None))
+    def reset(self, random):
+        pass
 
     def task(self):
         called = self.called
@@ -92,17 +94,19 @@ class Bench:
 
         return Drive
 
-    def loop(self):
-        return ControlLoop(self.task()(Profile(), None), self, self, self)
+    def loop(self, latencies=None):
+        return ControlLoop(self.profile, self, self, self, latencies=latencies)
 
     def environment(self):
-        return RobotEnvironment(self.task(), self, Profile(), None, rearm=self.rearm)
+        return RobotEnvironment(self.task(), self, None, RunOptions(rearm=self.rearm))
 
     def play(self, episodes=1, agent=None):
         """As a run does, keeping each row in `results`."""
         agent, self.results = agent or FixedAgent(lambda _: self.called("agent") or 0), []
-        for [row] in play_in_batches(self.environment(), agent, 0, 0, range(episodes)):
+        environment = self.environment()
+        for [row] in play_in_batches(environment, agent, 0, 0, range(episodes)):
             self.results.append(Result(*row))
+        environment.finish()
         return self.results[-1]
 
 
@@ -129,7 +133,7 @@ def test_a_failed_primitive_stops_the_motors_even_if_the_caller_carries_on():
     bench = Bench("look", OSError, broken_from=0.2)
     with bench.loop() as loop:
         with pytest.raises(OSError):  # noqa: PT011
-            loop.perform(0)
+            loop.perform(*HALF_A_SECOND_AHEAD)
         assert not bench.driving
 
 
@@ -176,18 +180,18 @@ def test_an_overrun_does_not_cut_the_next_primitive_short():
     bench = Bench()
     with bench.loop() as loop:
         bench.time += 0.2
-        loop.perform(0)
+        loop.perform(*HALF_A_SECOND_AHEAD)
     assert bench.time - 0.2 == pytest.approx(0.5, abs=0.034)
 
 
 def test_lateness_is_measured_from_the_deadline_that_was_missed_and_does_not_accumulate():
     bench, latencies = Bench(), Latencies(in_real_time=True)
     bench.wait_until = lambda deadline: setattr(bench, "time", deadline + 0.002)
-    with ControlLoop(bench.task()(Profile(), None), bench, bench, bench, latencies) as loop:
-        loop.perform(0)
+    with bench.loop(latencies) as loop:
+        loop.perform(*HALF_A_SECOND_AHEAD)
         assert bench.time == pytest.approx(0.502)
         bench.time += 0.1
-        loop.perform(0)
+        loop.perform(*HALF_A_SECOND_AHEAD)
     stages = latencies.in_milliseconds()
     assert stages["late"]["p50"] == pytest.approx(2, rel=0.02)
     assert stages["late"]["max"] == pytest.approx(102 - 1000 / 30 + 2, abs=0.01)
@@ -233,7 +237,8 @@ def test_rearming_never_passes_over_a_fault_that_needs_a_person(broken):
 
 @pytest.mark.parametrize(("rate", "steps"), [(30, 120), (25, 125), (21, 126)])
 def test_the_time_limit_holds_when_a_primitive_is_no_whole_number_of_ticks(make_profile, rate, steps):
-    bench, agent = Bench(), Mock(**{"start.return_value": 0, "step.return_value": 0})
-    environment = RobotEnvironment(bench.task(), bench, make_profile(camera__rate=rate), None, time_limit=60)
+    bench = Bench(profile=make_profile(camera__rate=rate))
+    agent = Mock(**{"start.return_value": 0, "step.return_value": 0})
+    environment = RobotEnvironment(bench.task(), bench, None, time_limit=60)
     result = environment.play(agent, np.random.default_rng(0))
     assert (result.steps, result.seconds) == (steps, pytest.approx(60))

@@ -3,10 +3,10 @@ from math import nan, pi
 
 import pytest
 
+from tlrl_embedded.control.primitives import AWAY, FORWARD, TOWARD
 from tlrl_embedded.control.reflex import Reflex
 from tlrl_embedded.model.values import Command
-from tlrl_embedded.tasks.guidance import Guidance
-from tlrl_embedded.tasks.primitives import AWAY, FORWARD, TOWARD
+from tlrl_embedded.tasks.guidance.task import Guidance
 
 
 @pytest.mark.parametrize(
@@ -68,10 +68,10 @@ def test_a_sideways_sensor_blocks_nothing(make_profile, make_reading):
     ],
 )
 def test_the_robot_stops_short(
-    make_scene, make_loop, trained_predictor, heading, partner, action, touches_at
+    make_scene, performing, trained_predictor, heading, partner, action, touches_at
 ):
     scene = make_scene((0.25, 0, heading), partner)
-    with make_loop(Guidance(scene.profile, trained_predictor), scene) as loop:
+    with performing(Guidance(scene.profile, trained_predictor), scene) as perform:
         for _ in range(8):
-            loop.perform(action)
+            perform(action)
     assert 0.02 < touches_at - scene.world.robot.pose.x < 0.04

@@ -10,15 +10,14 @@ import pytest
 from firmware_bridge import SerialTransport
 from firmware_bridge.emulators.ros_arduino import RosArduino
 from firmware_bridge.emulators.server import Server
-from tlrl_embedded.control.clock import RealClock
 from tlrl_embedded.control.loop import ControlLoop
+from tlrl_embedded.control.real_time import RealClock
 from tlrl_embedded.control.reflex import Reflex
 from tlrl_embedded.control.ros_robot import RosRobot
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.values import Command
-from tlrl_embedded.runs.backends.wiring import Wiring
+from tlrl_embedded.platforms.wiring import Wiring
 from tlrl_embedded.sim.eye import GeometricEye
-from tlrl_embedded.tasks.guidance import Guidance
 
 FIXED_NECK = {
     "board__protocol": "ros_arduino_bridge",
@@ -123,12 +122,11 @@ def test_a_dead_host_leaves_it_driving_for_a_third_of_a_metre_at_most(rig):
     assert rig.board.duty == (0, 0)
 
 
-def test_the_reflex_stops_it_short_of_a_wall(make_rig, trained_predictor):
+def test_the_reflex_stops_it_short_of_a_wall(make_rig):
     rig = make_rig(at=(0.3, 0, 0))
-    task, eye = Guidance(rig.scene.profile, trained_predictor), GeometricEye(rig.scene.world, rig.body)
-    with rig.robot, ControlLoop(task, rig.robot, eye, rig.clock) as loop:
-        for _ in range(8):
-            loop.perform(task.actions.index("forward"))
+    eye = GeometricEye(rig.scene.world, rig.body)
+    with rig.robot, ControlLoop(rig.scene.profile, rig.robot, eye, rig.clock) as loop:
+        loop.perform(lambda _: Command(0.15, 0.15, 0), action=0, ticks=80)
     assert 0.48 < rig.body.pose.x < 0.54
 
 

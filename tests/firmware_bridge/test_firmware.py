@@ -13,8 +13,8 @@ from firmware_bridge.emulators.virtual_board import VirtualBoard
 from firmware_bridge.frames import frame
 from firmware_bridge.messages import Blocked, Fault, State, Telemetry, Verdict
 from firmware_bridge.session import Session
-from tlrl_embedded.control.board_config import board_config
 from tlrl_embedded.control.reflex import Reflex
+from tlrl_embedded.control.serial_robot import board_config
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.units import Units
 from tlrl_embedded.model.values import Command, Reading

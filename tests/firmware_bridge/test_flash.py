@@ -16,7 +16,7 @@ from firmware_bridge.emulators.pty import Pty
 from firmware_bridge.frames import frame
 from firmware_bridge.messages import Fault, State
 from firmware_bridge.session import Session
-from tlrl_embedded.cli.flash import flash
+from tlrl_embedded.cli.devices import flash
 
 CORE = flashing.DEBIAN_HARDWARE / "arduino/avr"
 P, PB = 0x0F, 0x16

@@ -18,7 +18,8 @@ from calibration.camera_info import write_lens
 from calibration.camera_lens import Lens
 from tlrl_embedded import Axis, Layer, Learner
 from tlrl_embedded.cli.main import tlrl
-from tlrl_embedded.runs.explain.rule_policy import load_policy
+from tlrl_embedded.learning.history import as_table
+from tlrl_embedded.runs.rule_policy import load_policy
 
 PURSUIT = "pursuit --episodes 1 --set pursuit.size=3 --set pursuit.hunters=2 --set pursuit.targets=1"
 POLICIES = {
@@ -99,7 +100,7 @@ def probes(axes, answer):
 
 def expected_of(file):
     policy = load_policy(file)
-    expected = {"task": policy.config.task, "history": policy.history.tolist()}
+    expected = {"task": policy.config.task, "history": as_table(policy.history).tolist()}
     if isinstance(policy.learner, Learner):
         expected["values"] = values_of(policy.learner)
     return expected

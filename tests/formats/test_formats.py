@@ -14,12 +14,13 @@ from calibration.camera_info import read_lens
 from calibration.camera_lens import Lens
 from tlrl_embedded import Learner
 from tlrl_embedded.cli.main import tlrl
-from tlrl_embedded.model.profile_file import load_profile
-from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.explain.rule_policy import RulePolicy
+from tlrl_embedded.learning.history import as_table
+from tlrl_embedded.recording.messages import TickMessage
+from tlrl_embedded.recording.reader import Recording
 from tlrl_embedded.runs.policy import Policy
-from tlrl_embedded.runs.recording.messages import TickMessage
-from tlrl_embedded.runs.recording.reader import Recording
+from tlrl_embedded.runs.rule_policy import RulePolicy
+from tlrl_embedded.tasks.config import Config
+from tlrl_embedded.tasks.profile_file import load_profile
 
 HERE = Path(__file__).parent
 RELEASES = sorted(file.parent.name for file in HERE.glob("*/expected.json"))
@@ -49,10 +50,10 @@ def command(line):
 
 
 def assert_holds(now, stored):
-    """Today's form may have gained keys, but it has lost none and changed no value."""
+    """Today's form may have gained keys, but it has changed no value, and lost none but those left unset."""
     if isinstance(stored, dict):
         for key, value in stored.items():
-            assert_holds(now[key], value)
+            assert_holds(now.get(key), value)
     elif isinstance(stored, list):
         for ours, theirs in zip(now, stored, strict=True):
             assert_holds(ours, theirs)
@@ -79,7 +80,7 @@ def test_a_policy_opens_whole_and_runs(expected, kind):
     name = f"policy-{kind}.npz"
     policy = Policy.load(Path(name))
     assert_whole(policy, name)
-    assert (policy.config.task, policy.history.tolist()) == (
+    assert (policy.config.task, as_table(policy.history).tolist()) == (
         expected[name]["task"],
         expected[name]["history"],
     )
@@ -140,9 +141,9 @@ def test_a_sweep_opens_whole_and_grows_in_a_release_with_more_settings(monkeypat
     by_key = Config.by_key
     monkeypatch.setattr(Config, "by_key", lambda config: by_key(config) | {"added.later": 1})
     for module in "folder", "identity", "sweeping":
-        monkeypatch.setattr(f"tlrl_embedded.runs.sweep.{module}.__version__", "99")
+        monkeypatch.setattr(f"tlrl_embedded.experiments.sweep.{module}.__version__", "99")
     for plot in "draw_ranking", "draw_best":
-        monkeypatch.setattr(f"tlrl_embedded.runs.sweep.plots.{plot}", lambda *_: None)
+        monkeypatch.setattr(f"tlrl_embedded.experiments.sweep.plots.{plot}", lambda *_: None)
     before = {path: path.read_bytes() for path in Path("sweep").rglob("*.*")}
     line = (
         "sweep approach --episodes 1 --seeds 1 --set time_limit=1 --jobs 1 --out sweep --vary gamma=0.8,0.9"

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tlrl_embedded import Axis, EfficientLearner, Layer
-from tlrl_embedded.learning.layering import automatic_layers
+from tlrl_embedded.learning.efficient import automatic_layers
 
 SETTINGS = {"alpha": 0.4, "gamma": 0.5, "epsilon": 0, "optimism": 1, "prior": 1, "replays": 600}
 

@@ -3,18 +3,16 @@ from math import atan, hypot, nan, pi
 import numpy as np
 import pytest
 
+from tlrl_embedded.control.primitives import TOWARD, TURN_LEFT, WAIT
 from tlrl_embedded.learning.predictor import Predictor, View
 from tlrl_embedded.model.trail import Pose
-from tlrl_embedded.runs.backends import SimBackend
-from tlrl_embedded.runs.predictor_training import wander
-from tlrl_embedded.sim.scene import Scene
-from tlrl_embedded.tasks.guidance import Guidance
-from tlrl_embedded.tasks.primitives import TOWARD, TURN_LEFT, WAIT
+from tlrl_embedded.platforms.sim import SimPlatform
+from tlrl_embedded.tasks.guidance.task import Guidance
+from tlrl_embedded.tasks.predictor_training import wander
 
 
 def test_the_residual_on_held_out_moves_is_under_a_fifth_of_the_image_motion(make_profile, trained_predictor):
-    profile = make_profile()
-    moves = wander(profile, SimBackend(profile, Scene), np.random.default_rng(77))
+    moves = wander(SimPlatform(make_profile()), np.random.default_rng(77))
     before, after, predicted = np.tan(
         [(a.bearing, b.bearing, trained_predictor.predict(a, b.viewpoint).bearing) for a, b in moves]
     ).T
@@ -39,14 +37,14 @@ def test_the_trained_predictor_has_learnt_rigid_geometry(trained_predictor, view
 
 @pytest.mark.parametrize("action", [WAIT, TOWARD, TURN_LEFT])
 @pytest.mark.parametrize("speed", [0, 0.08, -0.08])
-def test_only_the_followers_own_motion_shows(make_scene, make_loop, trained_predictor, action, speed):
+def test_only_the_followers_own_motion_shows(make_scene, performing, trained_predictor, action, speed):
     scene = make_scene((-0.4, 0, 0), (0, 0, pi / 2))
     task = Guidance(scene.profile, trained_predictor)
     scene.world.partner.left.aim_for(speed)
     scene.world.partner.right.aim_for(speed)
-    with make_loop(task, scene) as loop:
+    with performing(task, scene) as perform:
         task.observe()
-        loop.perform(action)
+        perform(action)
     moved = dict(zip([axis.name for axis in task.axes], task.observe(), strict=True))["moved_x"]
     # By the exposure it has moved for 0.39 s, at 0.4 m, before a lens of 0.83 image widths.
     assert moved == pytest.approx(-0.83 * 0.39 * speed / 0.4, abs=0.02)

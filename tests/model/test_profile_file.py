@@ -3,7 +3,7 @@ import re
 import pytest
 
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.profile_file import load_profile
+from tlrl_embedded.tasks.profile_file import FullProfile, load_profile
 
 
 @pytest.fixture
@@ -17,7 +17,7 @@ def load(tmp_path):
 
 
 def test_keys_left_out_keep_their_defaults(load):
-    assert load("") == load_profile(None) == Profile()
+    assert load("") == load_profile(None) == FullProfile()
     profile = load("[wheels]\ntrack = 0.11\n")
     assert (profile.wheels.track, profile.wheels.lag, profile.neck) == (0.11, 0.06, Profile().neck)
 

@@ -2,7 +2,7 @@ import signal
 
 import pytest
 
-from tlrl_embedded.runs.interrupts import interrupt_postponed
+from tlrl_embedded.runs.workers import interrupt_postponed
 
 
 @pytest.mark.parametrize(("presses", "finishes"), [(1, True), (2, False)])

@@ -18,7 +18,7 @@ def test_ir_counts_fall_inversely_with_the_gap_to_a_wall_or_a_robot(make_scene, 
     assert sensors_of(make_scene((0, 0, 0), (0.1 + gap, 0, 0), **ahead)).ir(0) == counts
 
 
-@pytest.mark.parametrize(("gap", "counts"), [(0.075, 300), (0.025, 600), (0.02, 480), (0.01, 240), (0, 0)])
+@pytest.mark.parametrize(("gap", "counts"), [(0.075, 300), (0.025, 600), (0.02, 480), (0.01, 240), (0, 4)])
 def test_ir_counts_fall_again_nearer_than_their_peak(make_scene, gap, counts):
     sharp = {"ir__noise": 0, "ir__angles_deg": [0], "ir__gain": 30, "ir__peaks": [600]}
     assert sensors_of(make_scene((0.55 - gap, 0, 0), **sharp)).ir(0) == counts

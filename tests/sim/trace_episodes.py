@@ -1,10 +1,13 @@
-"""Prints every bit of four guidance episodes. With --interpreted, each .py runs instead of its .so."""
+"""Prints every bit of some guidance episodes. With --interpreted, each .py runs instead of its .so."""
 
 import json
 import sys
 from dataclasses import astuple
+from hashlib import sha256
 from importlib.util import spec_from_file_location
 from pathlib import Path
+
+import numpy as np
 
 
 class PreferSource:
@@ -17,35 +20,57 @@ class PreferSource:
         return None
 
 
-def trace():
-    import numpy as np
-
+def simulated_steps():
     from tlrl_embedded.learning.predictor import Predictor
     from tlrl_embedded.model.profile import Profile
-    from tlrl_embedded.runs.backends import SimBackend
-    from tlrl_embedded.runs.environments.robot import RobotEnvironment
-    from tlrl_embedded.sim.guidance import GuidanceScene
-    from tlrl_embedded.tasks.guidance import Guidance
+    from tlrl_embedded.platforms.sim import SimPlatform
+    from tlrl_embedded.tasks.environment import RobotEnvironment
+    from tlrl_embedded.tasks.guidance.scene import GuidanceScene
+    from tlrl_embedded.tasks.guidance.task import Guidance
 
-    profile = Profile()
     predictor = Predictor([[1, 0, -1, -1, 0], [0, 1, 0, 0, 0], [-1, 0, 0, 0, 0]])
-    environment = RobotEnvironment(Guidance, SimBackend(profile, GuidanceScene), profile, predictor)
-    steps = []
+    environment = RobotEnvironment(Guidance, SimPlatform(Profile(), GuidanceScene), predictor)
     for seed, scripted in enumerate([True, True, False, False]):
         actions = np.random.default_rng([seed, 1])
         with environment.episode(np.random.default_rng(seed)) as episode:
-            world = episode.rig.scene.world
+            world = episode.platform.scene.world
             observation, outcome = episode.start(), [0, False, False]
             while not any(outcome[1:]):
                 action = environment.script(observation) if scripted else int(actions.integers(8))
                 observation, *outcome = episode.step(action)
                 poses = *astuple(world.robot.pose), *astuple(world.partner.pose)
                 values = *observation, *outcome, *poses, *episode.task.reading.ir, world.time
-                steps.append([float(value).hex() for value in values])
+                yield [float(value).hex() for value in values]
+
+
+def emulated_ticks():
+    """The robot drives at the follower and the cage, through the firmware, the renderer and the vision."""
+    from tlrl_embedded.model.profile import Profile
+    from tlrl_embedded.model.trail import Pose
+    from tlrl_embedded.model.values import Command
+    from tlrl_embedded.platforms.emulated import VirtualPlatform
+    from tlrl_embedded.sim.scene import Scene
+
+    class Facing(Scene):
+        def place(self):
+            return Pose(0.05, -0.2, 1.6, 0), Pose(0, 0.1, 1, 0)
+
+    with VirtualPlatform(Profile(), Facing) as platform:
+        platform.reset(np.random.default_rng(0))
+        for _ in range(3):
+            platform.robot.send(Command(0.1, 0.12, 0))
+            platform.clock.wait_until(platform.clock.now() + 0.1)
+            seen = {name: repr(astuple(found)) for name, found in platform.eye.look().objects.items()}
+            frame = sha256(platform.eye.frame.tobytes()).hexdigest()
+            yield {"reading": repr(astuple(platform.robot.read())), "frame": frame, "seen": seen}
+
+
+def trace():
+    steps, ticks = list(simulated_steps()), list(emulated_ticks())
     files = {
         name: module.__file__ for name, module in sys.modules.items() if name.startswith("tlrl_embedded")
     }
-    return {"steps": steps, "files": files}
+    return {"steps": steps, "ticks": ticks, "files": files}
 
 
 if __name__ == "__main__":

@@ -3,29 +3,29 @@ import math
 import numpy as np
 import pytest
 
-from tlrl_embedded.control.loop import ControlLoop
 from tlrl_embedded.learning.fixed import RandomAgent
-from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection, Reading, Sighting
-from tlrl_embedded.runs.backends import SimBackend
-from tlrl_embedded.runs.catalogue import new_trainee, open_environment
-from tlrl_embedded.runs.config import Config
-from tlrl_embedded.runs.predictor_training import train_predictor
-from tlrl_embedded.sim.approach import ApproachScene, in_a_room
+from tlrl_embedded.sim.eye import GeometricEye
 from tlrl_embedded.sim.partners import gap as true_gap
-from tlrl_embedded.tasks.approach import ACTIONS, AWAY, CIRCLE, STAY, TOWARD, UNSEEN, Approach
+from tlrl_embedded.sim.robot import SimRobot
+from tlrl_embedded.tasks.approach.config import in_a_room
+from tlrl_embedded.tasks.approach.scene import ApproachScene
+from tlrl_embedded.tasks.approach.task import ACTIONS, AWAY, CIRCLE, STAY, TOWARD, UNSEEN, Approach
+from tlrl_embedded.tasks.config import parse_config
+from tlrl_embedded.tasks.predictor_training import train_predictor
+from tlrl_embedded.tasks.profile_file import FullProfile
 
 CLEAR = (0.3,) * 4
 
 
 @pytest.fixture(scope="module")
 def predictor():
-    return train_predictor(Profile(), 0)
+    return train_predictor(FullProfile(), 0)
 
 
 @pytest.fixture
 def task(predictor):
-    return Approach(Profile(), predictor)
+    return Approach(FullProfile(), predictor)
 
 
 def show(task, gap, time=0.0, ir=CLEAR, rotation=0.0):
@@ -71,41 +71,42 @@ def test_straying_starts_the_hold_again(task):
     assert achieved == [False] * 17 + [True]
 
 
-def rig_and_loop(task, seed):
-    profile = in_a_room(Profile().updated({"partner.kind": "still"}, "test"))
-    with SimBackend(profile, ApproachScene).rig(np.random.default_rng(seed)) as rig:
-        return rig, ControlLoop(task, rig.robot, rig.eye, rig.clock)
+def room(seed):
+    profile = in_a_room(FullProfile().updated({"partner.kind": "still"}, "test"))
+    return ApproachScene(profile, np.random.default_rng(seed))
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_circling_leads_toward_the_partners_front(task, seed):
-    _, loop = rig_and_loop(task, seed)
-    with loop:
+def test_circling_leads_toward_the_partners_front(task, performing, seed):
+    with performing(task, room(seed)) as perform:
         for _ in range(32):
-            loop.perform(STAY)
+            perform(STAY)
         before = task.observe()
         for _ in range(12):
-            loop.perform(CIRCLE)
+            perform(CIRCLE)
     assert task.observe()[1] > min(before[1] + 2, 170)
 
 
-def test_a_reset_backs_off_to_a_starting_gap(task):
-    rig, loop = rig_and_loop(task, 0)
-    with loop:
+def test_a_reset_backs_off_to_a_starting_gap(task, performing):
+    scene = room(0)
+    world = scene.world
+    robot, eye = SimRobot(world, world.robot), GeometricEye(world, world.robot)
+    with performing(task, scene) as perform:
         for _ in range(80):
-            loop.perform(Approach.script(task.observe()))
-        assert true_gap(rig.scene.world) < 0.3
+            perform(Approach.script(task.observe()))
+        assert true_gap(world) < 0.3
         for command in task.reset(np.random.default_rng(0)):
-            rig.robot.send(command)
-            rig.clock.wait_until(rig.clock.now() + 1 / 30)
-            task.sense(rig.robot.read(), rig.eye.look())
-    assert 0.5 < true_gap(rig.scene.world) < 0.9
+            robot.send(command)
+            scene.wait_until(scene.now() + 1 / 30)
+            task.sense(robot.read(), eye.look())
+    assert 0.5 < true_gap(world) < 0.9
 
 
 @pytest.mark.parametrize("kind", ["weaving", "shy", "wary"])
 def test_it_learns_what_chance_cannot_do(predictor, kind):
-    config = Config(task="approach").with_settings({"partner.kind": kind})
-    with open_environment(config, predictor) as world:
-        runs = [world.play_many(new_trainee(config, world, seed), 0, seed, range(30)) for seed in range(3)]
-        assert np.array(runs)[:, 20:, 2].mean() >= 0.8
-        assert world.play_many(RandomAgent(len(ACTIONS)), 1, 0, range(10))[:, 2].mean() <= 0.2
+    config = parse_config({"task": "approach"}, "test").with_settings({"partner.kind": kind})
+    with config.open(predictor) as world:
+        learners = [config.chosen_method.build(world, seed, {}) for seed in range(3)]
+        runs = [world.play_many(learner, 0, seed, range(30)) for seed, learner in enumerate(learners)]
+        assert np.array(runs)["success"][:, 20:].mean() >= 0.8
+        assert world.play_many(RandomAgent(len(ACTIONS)), 1, 0, range(10))["success"].mean() <= 0.2

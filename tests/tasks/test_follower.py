@@ -7,8 +7,8 @@ import pytest
 
 from tlrl_embedded.model.noise import Noise
 from tlrl_embedded.model.values import Detection, Sighting
-from tlrl_embedded.sim.guidance import GuidanceScene
-from tlrl_embedded.tasks.follower import Follower
+from tlrl_embedded.tasks.guidance.follower import Follower
+from tlrl_embedded.tasks.guidance.scene import GuidanceScene
 
 STILL, AHEAD, LEFT, RIGHT = (0, 0), (0.08, 0.08), (-0.08, 0.08), (0.08, -0.08)
 

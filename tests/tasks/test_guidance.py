@@ -4,14 +4,14 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from tlrl_embedded.control.primitives import FORWARD, ORBIT_LEFT, TOWARD, WAIT
 from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.model.values import Detection, Sighting
-from tlrl_embedded.runs.backends import SimBackend
-from tlrl_embedded.runs.environments.robot import RobotEnvironment
-from tlrl_embedded.sim.guidance import GuidanceScene
+from tlrl_embedded.platforms.sim import SimPlatform
 from tlrl_embedded.sim.scene import Scene
-from tlrl_embedded.tasks.guidance import Guidance
-from tlrl_embedded.tasks.primitives import FORWARD, ORBIT_LEFT, TOWARD, WAIT
+from tlrl_embedded.tasks.environment import RobotEnvironment
+from tlrl_embedded.tasks.guidance.scene import GuidanceScene
+from tlrl_embedded.tasks.guidance.task import Guidance
 
 NOTHING, LINED_UP, DRIVING, CAGED = (0, False), (0.1, False), (1, False), (10, True)
 AGENT, CAGE = Detection(0.5, 0.2, 0.0), Detection(0.5, 0.8, 0.0)
@@ -81,7 +81,7 @@ def test_driving_must_face_the_follower(show):
 
 @pytest.mark.parametrize("cage_distance", [0.5, 0.8, 1.1])
 def test_a_snagged_robot_never_earns_the_driving_reward(
-    make_scene, make_loop, trained_predictor, cage_distance
+    make_scene, performing, trained_predictor, cage_distance
 ):
     y = 0.6 - cage_distance
 
@@ -91,40 +91,40 @@ def test_a_snagged_robot_never_earns_the_driving_reward(
 
     scene = make_scene((0, y, pi / 2), (0, y + 0.25, 0), kind=Snagged)
     task = Guidance(scene.profile, trained_predictor)
-    with make_loop(task, scene) as loop:
+    with performing(task, scene) as perform:
         for _ in range(50):
-            loop.perform(TOWARD)
+            perform(TOWARD)
             assert task.judge() == LINED_UP
     assert task.reading.left > 3
 
 
-def rewards_against_a_wall(make_scene, make_loop, predictor, **changes):
+def rewards_against_a_wall(make_scene, performing, predictor, **changes):
     """The robot is in a far corner and faces into it, with its head turned to the follower and the cage."""
     scene = make_scene((0.55, -0.55, -0.35, atan2(1.15, -0.55) + 0.35), (0.385, -0.205, 0), **changes)
     task = Guidance(scene.profile, predictor)
     rewards = []
-    with make_loop(task, scene) as loop:
+    with performing(task, scene) as perform:
         for _ in range(12):
-            loop.perform(FORWARD)
+            perform(FORWARD)
             rewards.append(task.judge()[0])
     return rewards, task.reading.left
 
 
-def test_driving_at_a_wall_never_earns_the_driving_reward(make_scene, make_loop, trained_predictor):
+def test_driving_at_a_wall_never_earns_the_driving_reward(make_scene, performing, trained_predictor):
     rewards, _ = rewards_against_a_wall(
-        make_scene, make_loop, trained_predictor, neck__range_deg=150, neck__us_per_deg=5
+        make_scene, performing, trained_predictor, neck__range_deg=150, neck__us_per_deg=5
     )
     assert set(rewards) == {0.1}
 
 
 def test_wheels_spinning_against_a_wall_never_earn_the_driving_reward(
-    make_scene, make_loop, trained_predictor
+    make_scene, performing, trained_predictor
 ):
     rewards = []
     for seed in range(10):
         # Its one IR sensor looks backward, so the reflex lets the wheels spin.
         blind = {"ir__angles_deg": [180], "neck__range_deg": 150, "neck__us_per_deg": 5}
-        earned, spun = rewards_against_a_wall(make_scene, make_loop, trained_predictor, seed=seed, **blind)
+        earned, spun = rewards_against_a_wall(make_scene, performing, trained_predictor, seed=seed, **blind)
         assert spun > 0.8
         rewards += earned
     assert rewards.count(0.1) > 0
@@ -163,12 +163,12 @@ def test_a_follower_left_in_the_cage_is_no_success(show):
 
 @pytest.mark.parametrize("place", [(0, 0.5), (0.1, 0.47), (-0.12, 0.52)])
 @pytest.mark.parametrize("action", [WAIT, TOWARD, ORBIT_LEFT])
-def test_nor_is_it_through_a_noisy_camera(make_scene, make_loop, trained_predictor, place, action):
+def test_nor_is_it_through_a_noisy_camera(make_scene, performing, trained_predictor, place, action):
     scene = make_scene((-0.3, -0.4, 1.2), (*place, 0))
     task = Guidance(scene.profile, trained_predictor)
-    with make_loop(task, scene) as loop:
+    with performing(task, scene) as perform:
         for _ in range(120):
-            loop.perform(action)
+            perform(action)
             assert not task.judge()[1]
 
 
@@ -204,7 +204,7 @@ def test_cage_side_is_the_turn_from_the_follower_to_where_the_cage_was_last_seen
     ("robot", "partner"), [((0.1, -0.4, 1.7), (0.02, -0.05, 0.6)), ((-0.3, -0.3, 1.1), (-0.05, 0, 2.5))]
 )
 def test_the_declared_symmetry_is_true_of_a_mirrored_scene(
-    make_scene, make_loop, trained_predictor, robot, partner, action
+    make_scene, performing, trained_predictor, robot, partner, action
 ):
     def observed(poses, spin, action):
         class Noiseless(Scene):
@@ -217,9 +217,9 @@ def test_the_declared_symmetry_is_true_of_a_mirrored_scene(
 
         scene = make_scene(*poses, kind=Noiseless)
         task = Guidance(scene.profile, trained_predictor)
-        with make_loop(task, scene) as loop:
+        with performing(task, scene) as perform:
             task.observe()
-            loop.perform(action)
+            perform(action)
             return task.observe()
 
     mirror = Guidance.symmetry.mirror(Guidance.axes, 8)
@@ -235,7 +235,7 @@ def test_the_declared_symmetry_is_true_of_a_mirrored_scene(
 @pytest.fixture(scope="module")
 def results(make_profile, trained_predictor):
     profile = make_profile()
-    environment = RobotEnvironment(Guidance, SimBackend(profile, GuidanceScene), profile, trained_predictor)
+    environment = RobotEnvironment(Guidance, SimPlatform(profile, GuidanceScene), trained_predictor)
     dice = np.random.default_rng(5)
     policies = {"scripted": (environment.script, 200), "random": (lambda _: int(dice.integers(8)), 100)}
     return {

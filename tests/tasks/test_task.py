@@ -28,14 +28,14 @@ class Driving(Scene):
     [(Scene, 0, (0, 0)), (Driving, 0, (0.05, 0)), (Driving, math.pi / 2, (0, 0.05))],
 )
 def test_velocity_is_the_partners_own_whatever_the_robot_does(
-    make_scene, make_loop, trained_predictor, action, travel, kind, heading, expected
+    make_scene, performing, trained_predictor, action, travel, kind, heading, expected
 ):
     scene = make_scene((-0.2, 0, 0), (0.2, 0, heading), kind=kind)
     task = Watch(scene.profile, trained_predictor)
-    with make_loop(task, scene) as loop:
+    with performing(task, scene) as perform:
         assert task.velocity() is None
         for _ in range(2):
-            loop.perform(Watch.actions.index(action))
+            perform(Watch.actions.index(action))
             velocity = task.velocity()
     assert np.allclose(velocity, expected, atol=0.02)
     assert task.velocity() == velocity

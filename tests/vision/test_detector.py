@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from tlrl_embedded.model.camera_profile import Camera
-from tlrl_embedded.model.marker_profile import Colours
+from tlrl_embedded.model.markers import Colours
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.sim.renderer import Renderer
 from tlrl_embedded.vision.detector import Detector

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tlrl_embedded.model.camera_profile import Camera
-from tlrl_embedded.model.profile_file import load_profile
+from tlrl_embedded.tasks.profile_file import load_profile
 from tlrl_embedded.vision.camera_eye import CameraEye
 from tlrl_embedded.vision.sources import Stream
 

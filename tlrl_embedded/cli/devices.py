@@ -1,13 +1,15 @@
-"""`tlrl see` and `emulate`."""
+"""`tlrl see`, `emulate`, `flash` and `bench`."""
 
 import json
 from contextlib import closing, suppress
 from pathlib import Path
+from pkgutil import resolve_name
 
 import click
 
 from tlrl_embedded.cli import options
-from tlrl_embedded.model.choices import EMULATED, Where
+from tlrl_embedded.platforms import EMULATED
+from tlrl_embedded.tasks import SHOWCASE, TASKS
 
 
 @click.command()
@@ -28,8 +30,8 @@ def see(sources: tuple[str, ...], robot: Path | None, as_json: bool, out: Path |
     tlrl see photos/*.jpg
     tlrl see 0 --robot robot.toml --out check.avi
     """
-    from tlrl_embedded.model.profile_file import load_profile
-    from tlrl_embedded.runs import seeing
+    from tlrl_embedded.doctor import seeing
+    from tlrl_embedded.tasks.profile_file import load_profile
 
     with closing(seeing.see(sources, load_profile(robot), out)) as reports:
         for report in reports:
@@ -48,7 +50,12 @@ def see(sources: tuple[str, ...], robot: Path | None, as_json: bool, out: Path |
 @options.seed
 @options.faults
 def emulate(
-    board: Where, robot: Path | None, wheels_up: bool, seed: int | None, faults: options.InjectedFaults
+    board: str,
+    robot: Path | None,
+    wheels_up: bool,
+    seed: int | None,
+    break_: str | None,
+    **faults: float | None,
 ) -> None:
     """Serve an emulated board on a pty until Ctrl-C.
 
@@ -60,12 +67,64 @@ def emulate(
     """
     from firmware_bridge.emulators.faults import Faults
     from firmware_bridge.emulators.server import Server
-    from tlrl_embedded.model.profile_file import load_profile
-    from tlrl_embedded.runs.backends.emulation import emulation
+    from tlrl_embedded.platforms.emulated import emulation
+    from tlrl_embedded.tasks.profile_file import load_profile
 
-    link_faults = Faults(**faults.link, seed=seed or 0)
-    link, wiring = emulation(board, load_profile(robot), link_faults, wheels_up, faults.broken)
+    link_faults = Faults(
+        **{name: value for name, value in faults.items() if value is not None}, seed=seed or 0
+    )
+    scene = resolve_name(TASKS[SHOWCASE]).task_class.scene
+    link, wiring = emulation(board, scene, load_profile(robot), link_faults, wheels_up, break_)
     with Server(link) as server, suppress(KeyboardInterrupt):
         click.echo(f"Serving the {board} board until Ctrl-C, on this port:", err=True)
         click.echo(server.path)
         server.serve(wiring.wait_until)
+
+
+@click.command(short_help="Build the firmware, and upload it to an Arduino.")
+@click.option(
+    "--board",
+    type=click.Choice(["uno", "nano", "nano-old"]),
+    default="uno",
+    show_default=True,
+    help="nano-old is a Nano with the old bootloader.",
+)
+@click.option("--port", default="auto", show_default=True, help="auto is the one board that is plugged in.")
+@click.option("--build-only", is_flag=True, help="Print the image's path, and upload nothing.")
+def flash(board: str, port: str, build_only: bool) -> None:
+    """Build the firmware, and upload it to an Arduino in place of the sketch that it has.
+
+    \b
+    tlrl flash
+    tlrl flash --board nano-old --port /dev/ttyUSB0
+    """
+    from firmware_bridge import flashing
+
+    image = flashing.build(board)
+    if build_only:
+        click.echo(image)
+    else:
+        click.echo(f"Flashed and verified the {board} on {flashing.upload(image, board, port)}.")
+
+
+SECONDS = 3.0
+
+
+@click.command("bench")
+@options.robot
+@options.as_json
+def speed(robot: Path | None, as_json: bool) -> None:
+    """Measure the control rate that this computer sustains.
+
+    Learns for a few seconds on drawn frames of your camera's size, and times each stage of a tick.
+    It opens no port and no camera, so nothing moves. To drive a real board with its wheels in the air,
+    see `tlrl train --on bench`.
+
+    \b
+    tlrl bench --robot robot.toml
+    """
+    from tlrl_embedded.doctor.speed import describe_speed, measure_speed
+    from tlrl_embedded.tasks.profile_file import load_profile
+
+    measured = measure_speed(load_profile(robot), SECONDS)
+    click.echo(json.dumps(measured) if as_json else describe_speed(measured))

@@ -1,5 +1,6 @@
-"""`tlrl drive`."""
+"""`tlrl drive` and `follow`."""
 
+import math
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -7,11 +8,11 @@ from typing import Any
 import click
 
 from tlrl_embedded.cli import options
-from tlrl_embedded.runs.dashboard.site import Site
+from tlrl_embedded.tasks import SHOWCASE
 
 
 @click.command(short_help="Drive the robot from a browser.")
-@click.argument("task", default="guidance")
+@click.argument("task", default=SHOWCASE)
 @options.on
 @options.robot
 @click.option("--episodes", type=int, help="End after this many.  [default: at Ctrl-C]")
@@ -26,16 +27,7 @@ from tlrl_embedded.runs.dashboard.site import Site
 @options.rearm
 @options.wheels_up
 @options.faults
-def drive(
-    robot: Path | None,
-    settings: dict[str, Any],
-    site: Site,
-    out: Path,
-    rearm: bool,
-    wheels_up: bool,
-    faults: options.InjectedFaults,
-    **given: Any,
-) -> None:
+def drive(**keywords: Any) -> None:
     """Drive the robot from a browser, by the actions of TASK (`guidance` by default).
 
     It moves only while a key or a button is held.
@@ -44,19 +36,43 @@ def drive(
     tlrl drive --on virtual
     tlrl drive approach --on hardware --robot robot.toml
     """
-    from tlrl_embedded.cli.attending import attended
-    from tlrl_embedded.cli.recording import recorded
-    from tlrl_embedded.runs import driving
-    from tlrl_embedded.runs.config import MAX_EPISODES, Config
-    from tlrl_embedded.runs.dashboard.session import with_dashboard
-    from tlrl_embedded.runs.layering import configure
+    from tlrl_embedded import api
+    from tlrl_embedded.cli.progress import ProgressBar
 
-    base = Config.parse({"task": given["task"], "episodes": MAX_EPISODES}, "TASK")
-    config = configure(base, given, robot, settings)
-    with (
-        suppress(KeyboardInterrupt),
-        attended("Driving", config, rearm, wheels_up, faults, unattended=False, by_hand=True) as usual,
-        with_dashboard(usual, config, site, "Driving", by_hand=True) as watched,
-        recorded(watched, config, out) as conditions,
-    ):
-        driving.drive(config, conditions)
+    with suppress(KeyboardInterrupt), ProgressBar("Driving") as bar:
+        api.drive(**keywords, callbacks=[bar])
+
+
+@click.command()
+@click.option(
+    "--robot", type=options.FILE, metavar="robot.toml", required=True, help="The follower's profile."
+)
+@click.option(
+    "--seconds",
+    type=click.FloatRange(0, min_open=True),
+    help="Stop after this long.  [default: at Ctrl-C]",
+)
+@click.option(
+    "--rearm",
+    is_flag=True,
+    help="Go on after a reboot, a lost link or late frames; not after the stop pin.",
+)
+def follow(robot: Path, seconds: float | None, rearm: bool) -> None:
+    """Drive the second robot in guidance: the follower.
+
+    Run it on the follower's own computer, and put that robot down near the arena's centre.
+    It keeps to the centre, and gives way to the guide's beacon. It moves without waiting for Enter.
+
+    \b
+    tlrl follow --robot follower.toml
+    """
+    from tlrl_embedded.cli.progress import ProgressBar
+    from tlrl_embedded.control.callback import CallbackList
+    from tlrl_embedded.platforms.base import RunOptions
+    from tlrl_embedded.tasks.guidance import following
+    from tlrl_embedded.tasks.profile_file import load_profile
+
+    with ProgressBar("Following") as bar:
+        following.follow(
+            load_profile(robot), RunOptions(CallbackList([bar]), rearm=rearm), seconds or math.inf
+        )

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from tlrl_embedded.cli.launch import INTERRUPTED
-from tlrl_embedded.model.errors import RobotError
+from tlrl_embedded.model.errors import RobotError, for_shell
 
 BAD_INPUT, FAULT = 2, 1
 _BAD_NAMES = {
@@ -51,7 +51,7 @@ def _ending_plainly() -> Iterator[None]:
         if not isinstance(error.__context__, KeyboardInterrupt):
             raise
         status, message = INTERRUPTED, "\nStopped."
-    click.echo(message, err=True)
+    click.echo(for_shell(message), err=True)
     sys.exit(status)
 
 

@@ -53,8 +53,8 @@ def explain(
     tlrl explain runs/desk/policy.npz --rules
     tlrl explain runs/desk/policy-rules.json --rules --overwrite
     """
-    from tlrl_embedded.runs.explain.as_rules import exports_of
-    from tlrl_embedded.runs.explain.rule_policy import holds_rules
+    from tlrl_embedded.experiments.explain import exports_of
+    from tlrl_embedded.runs.rule_policy import holds_rules
 
     if holds_rules(policy):
         _refuse(_FOR_PICTURES + _FOR_DISTILLING, "is not for a file of rules; `tlrl run` judges one")
@@ -74,7 +74,7 @@ def explain(
 
 
 def _draw(policy: Path, x: str | None, y: str | None, layer: int, picture: Path) -> None:
-    from tlrl_embedded.runs.explain.attention import draw_attention
+    from tlrl_embedded.experiments.explain import draw_attention
 
     attention = draw_attention(policy, x, y, layer - 1, picture)
     shown = " and ".join(side.axis.name for side in (attention.x, attention.y) if side)
@@ -83,12 +83,12 @@ def _draw(policy: Path, x: str | None, y: str | None, layer: int, picture: Path)
 
 def _distil(policy: Path, max_rules: int, given: Mapping[str, Any], as_json: bool, target: Path) -> None:
     from tlrl_embedded.cli.progress import ProgressBar
+    from tlrl_embedded.experiments import explain
     from tlrl_embedded.rules.wording import as_text
-    from tlrl_embedded.runs.explain import as_rules
 
     with ProgressBar("Finding rules") as bar:
-        distilled, report = as_rules.distil(policy, max_rules, given, bar)
-    as_rules.save(distilled, target)
+        distilled, report = explain.distil(policy, max_rules, given, bar)
+    explain.save(distilled, target)
     if as_json:
         click.echo(json.dumps({"rules": len(distilled.rules), **report._asdict()}))
         return
@@ -105,9 +105,9 @@ def _distil(policy: Path, max_rules: int, given: Mapping[str, Any], as_json: boo
 
 
 def _export(source: Path, target: Path) -> None:
+    from tlrl_embedded.experiments.explain import export, exports_of
     from tlrl_embedded.rules.wording import as_text
-    from tlrl_embedded.runs.explain.as_rules import export, exports_of
-    from tlrl_embedded.runs.explain.rule_policy import RulePolicy
+    from tlrl_embedded.runs.rule_policy import RulePolicy
 
     rules = RulePolicy.read(source).rules
     export(rules, target)

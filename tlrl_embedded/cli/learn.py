@@ -1,15 +1,14 @@
 """`tlrl demo`, `train` and `run`."""
 
 import json
-from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from tlrl_embedded.cli import options
-from tlrl_embedded.model.choices import DEFAULT_METHOD, METHODS
-from tlrl_embedded.runs.dashboard.site import Site
+from tlrl_embedded.platforms import EMULATED, SIMULATOR
+from tlrl_embedded.tasks import SHOWCASE
 
 DEMO_TRIALS, DEMO_FILMED = 10, 3  # episodes
 
@@ -20,41 +19,43 @@ DEMO_TRIALS, DEMO_FILMED = 10, 3  # episodes
 @options.overwrite
 @click.pass_context
 def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: bool) -> None:
-    """Learn guidance, then show the result on the virtual robot.
+    """Learn a task, then show the result on the virtual robot.
 
     Writes a learning curve and an animation. It needs no hardware.
     """
+    from tlrl_embedded.api import evaluate
+    from tlrl_embedded.experiments.filming import Filming
+    from tlrl_embedded.learning.history import time_to_90
     from tlrl_embedded.model.files import refuse_to_replace
-    from tlrl_embedded.runs.pictures.filming import film
+    from tlrl_embedded.runs.folder import RunFolder
     from tlrl_embedded.runs.policy import Policy
-    from tlrl_embedded.runs.saving.folder import RunFolder
-    from tlrl_embedded.runs.time_to_90 import time_to_90
 
     folder = RunFolder(out) if out else RunFolder.unused(Path("runs/demo"))
-    animation = folder.path / "guidance.gif"
+    animation = folder.path / f"{SHOWCASE}.gif"
     if not folder.holds_run():
         refuse_to_replace([animation], "demo")
     options.check_free([animation], overwrite)
-    context.invoke(train, task="guidance", seed=seed, out=folder.path, overwrite=overwrite, settings={})
-    context.invoke(run, policy=folder.policy, on="virtual", episodes=DEMO_TRIALS, seed=seed, settings={})
+    context.invoke(train, task=SHOWCASE, seed=seed, out=folder.path, overwrite=overwrite, settings={})
+    context.invoke(run, policy=folder.policy, on=EMULATED[0], episodes=DEMO_TRIALS, seed=seed, settings={})
     policy = Policy.load(folder.policy)
-    film(policy, DEMO_FILMED, animation)
+    evaluate(policy, on=EMULATED[0], episodes=DEMO_FILMED, seed=seed, callbacks=[filming := Filming()])
+    filming.save(animation)
     click.echo(f"Open {animation} to watch it, and {folder.curve} for its learning curve.")
-    seconds, practice = time_to_90([policy.history]), policy.history[:, 3].sum()
+    seconds, practice = time_to_90([policy.history]), policy.history["seconds"].sum()
     reached = "never reached 90%" if seconds is None else f"reached 90% after {seconds / 60:.1f} minutes"
     click.echo(f"Learning took {practice / 60:.1f} minutes of robot time in all; success {reached}.")
 
 
 @click.command(short_help="Learn a task, in simulation or on a robot.")
 @click.argument("task")
-@click.option("--method", type=options.OneOf(METHODS), help=f"How to learn.  [default: {DEFAULT_METHOD}]")
+@options.method
 @options.on
 @options.robot
 @click.option("--episodes", type=int, help="Episodes for each seed, in all.  [default: the task's own]")
 @options.seed
 @click.option("--seeds", type=int, help="Train this many seeds in parallel, counting up from --seed.")
 @click.option(
-    "--from", "source", type=options.POLICY, metavar="POLICY", help="Start from what this has learned."
+    "--from", "from_", type=options.POLICY, metavar="POLICY", help="Start from what this has learned."
 )
 @click.option(
     "--recordings",
@@ -67,31 +68,8 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 @options.settings
 @click.option("--out", type=options.FOLDER, required=True, help="The folder for the run.")
 @options.overwrite
-@options.dashboard
-@options.site
-@options.rearm
-@options.unattended
-@options.yes
-@options.record
-@options.record_mb
-@options.wheels_up
-@options.faults
-def train(
-    robot: Path | None,
-    source: Path | None,
-    recordings: tuple[Path, ...],
-    resume: bool,
-    settings: dict[str, Any],
-    out: Path,
-    overwrite: bool,
-    site: Site | None,
-    rearm: bool,
-    unattended: bool,
-    yes: bool,
-    wheels_up: bool,
-    faults: options.InjectedFaults,
-    **given: Any,
-) -> None:
+@options.on_a_robot
+def train(**keywords: Any) -> None:
     """Learn TASK: `approach`, `guidance`, `capture`, `pursuit`, `gym:ID`, or your own `file.py:Class`.
 
     Writes policy.npz, episodes.csv, config.toml and curve.png. Ctrl-C keeps what was learned.
@@ -102,82 +80,27 @@ def train(
     tlrl train guidance --from runs/desk/policy.npz \\
         --on hardware --robot robot.toml --out runs/floor
     """
-    from tlrl_embedded.cli.attending import attended, shown
-    from tlrl_embedded.cli.recording import recorded
-    from tlrl_embedded.runs import starting, training
-    from tlrl_embedded.runs.saving.folder import RunFolder
+    from tlrl_embedded import api
+    from tlrl_embedded.cli.progress import ProgressBar
 
-    folder = click.get_current_context().with_resource(RunFolder(out))
-    if resume and (source or recordings or overwrite):
-        raise click.UsageError(
-            "--resume continues a run, so it cannot go with --from, --recordings or --overwrite."
-        )
-    if folder.holds_run() and not (resume or overwrite):
-        raise ValueError(f"{out} already holds a run; add --resume or --overwrite, or choose another --out")
-    if resume:
-        policies, notices = starting.resume_run(folder, given, robot, settings, partial(click.echo, err=True))
-    else:
-        policies, notices = starting.start_run(source, given, robot, settings)
-    config = policies[0].config
-    folder.check_free(config)
-    if recordings:
-        from tlrl_embedded.runs.recording.teaching import save_taught, teach
-
-        click.echo(f"Learned from {teach(policies, recordings):,} recorded moves")
-        if given["episodes"] is None:
-            for notice in notices:
-                click.echo(notice, err=True)
-            save_taught(policies, folder)
-            click.echo(f"Saved {folder.policy}")
-            return
-    with (
-        attended(
-            f"Training {config.method} on {config.on}", config, rearm, wheels_up, faults, unattended, yes
-        ) as conditions,
-        shown(
-            conditions._replace(paused=folder.boot_permit.pause),
-            config,
-            site,
-            "Learning",
-            policies[0].history[:, 2],
-        ) as watched,
-        recorded(watched, config, out, policies[0]) as witnessed,
-    ):
-        training.train(policies, folder, witnessed, fresh=not resume, notices=notices)
-    click.echo(f"Saved {folder.policy}")
+    with ProgressBar("Training") as bar:
+        result = api.train(**_given(keywords), callbacks=[bar])
+    if result.recorded_moves:
+        click.echo(f"Learned from {result.recorded_moves:,} recorded moves")
+    click.echo(f"Saved {keywords['out'] / 'policy.npz'}")
 
 
 @click.command()
 @click.argument("policy", type=options.POLICY)
-@click.option("--task", help="The policy's task again, if it is a file.py:Class or a gym:module:ID.")
+@click.option("--task", help="The policy's task again, if it names code; or the task of a bare learner.")
 @options.on
 @options.robot
 @click.option("--episodes", type=int, help="Episodes to run.  [default: the task's own]")
 @options.seed
 @options.task_settings
 @options.as_json
-@options.dashboard
-@options.site
-@options.rearm
-@options.unattended
-@options.yes
-@options.record
-@options.record_mb
-@options.wheels_up
-@options.faults
-def run(
-    policy: Path,
-    robot: Path | None,
-    settings: dict[str, Any],
-    as_json: bool,
-    site: Site | None,
-    rearm: bool,
-    unattended: bool,
-    yes: bool,
-    wheels_up: bool,
-    faults: options.InjectedFaults,
-    **given: Any,
-) -> None:
+@options.on_a_robot
+def run(as_json: bool, **keywords: Any) -> None:
     """Act by POLICY without learning, and report how it did.
 
     POLICY is a policy.npz or its run's folder, or the JSON rules from `tlrl explain --rules`.
@@ -186,25 +109,23 @@ def run(
     \b
     tlrl run runs/desk/policy.npz --on virtual --episodes 20
     """
-    from tlrl_embedded.cli.attending import attended, shown
-    from tlrl_embedded.cli.recording import recorded
-    from tlrl_embedded.runs.evaluation import configure_run, evaluate
-    from tlrl_embedded.runs.explain.rule_policy import load_policy
+    from tlrl_embedded import api
+    from tlrl_embedded.cli.progress import ProgressBar
 
-    loaded = load_policy(policy)
-    config = configure_run(loaded, given, robot, settings)
-    with (
-        attended(f"Running on {config.on}", config, rearm, wheels_up, faults, unattended, yes) as conditions,
-        shown(conditions, config, site, "Running") as watched,
-        recorded(watched, config, policy.parent, policy) as witnessed,
-    ):
-        summary = evaluate(loaded, config, witnessed)
+    with ProgressBar("Running") as bar:
+        result = api.evaluate(**_given(keywords), callbacks=[bar])
     if as_json:
-        scores = summary._asdict()
-        health = scores.pop("health")
-        click.echo(json.dumps(scores | health))
+        scores = {
+            name: getattr(result, name) for name in ("episodes", "success_rate", "mean_steps", "mean_reward")
+        }
+        click.echo(json.dumps(scores | result.health))
     else:
         click.echo(
-            f"{summary.success_rate:.0%} success in {summary.episodes} episodes on {config.on}; "
-            f"on average {summary.mean_steps:.1f} steps and a reward of {summary.mean_reward:.2f}"
+            f"{result.success_rate:.0%} success in {result.episodes} episodes "
+            f"on {keywords['on'] or SIMULATOR}; "
+            f"on average {result.mean_steps:.1f} steps and a reward of {result.mean_reward:.2f}"
         )
+
+
+def _given(keywords: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in keywords.items() if value is not None}

@@ -2,19 +2,16 @@
 
 import click
 
-from tlrl_embedded import __version__
-from tlrl_embedded.cli.devices import emulate, see
+from tlrl_embedded._version import __version__
+from tlrl_embedded.cli.devices import emulate, flash, see, speed
 from tlrl_embedded.cli.doctor import doctor
-from tlrl_embedded.cli.drive import drive
+from tlrl_embedded.cli.drive import drive, follow
 from tlrl_embedded.cli.exits import Commands
 from tlrl_embedded.cli.explain import explain
-from tlrl_embedded.cli.flash import flash
-from tlrl_embedded.cli.follow import follow
 from tlrl_embedded.cli.learn import demo, run, train
 from tlrl_embedded.cli.replay import replay
 from tlrl_embedded.cli.reproduce import reproduce
 from tlrl_embedded.cli.service import service
-from tlrl_embedded.cli.speed import speed
 from tlrl_embedded.cli.sweep import sweep
 
 
@@ -41,7 +38,7 @@ from tlrl_embedded.cli.sweep import sweep
 )
 @click.version_option(__version__)
 def tlrl() -> None:
-    """Let a small robot learn, on board, to approach and guide another.
+    """Let a small robot learn, on board, to approach and guide a partner.
 
     Start with `tlrl demo`.
     """

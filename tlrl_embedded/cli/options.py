@@ -2,15 +2,20 @@
 
 import tomllib
 from collections.abc import Callable, Iterable
-from functools import partial, wraps
+from functools import partial, reduce
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, TypeVar
 
 import click
 
-from tlrl_embedded.model.choices import PARTS, PLACES, RECORDING_MB, Part
-from tlrl_embedded.model.spelling import hint
-from tlrl_embedded.runs.dashboard.site import DEFAULT_PORT, Site
+from tlrl_embedded.dashboard import DEFAULT_PORT
+from tlrl_embedded.model.errors import hint
+from tlrl_embedded.platforms import PLATFORMS, SIMULATOR
+from tlrl_embedded.recording import RECORDING_MB
+from tlrl_embedded.sim import PARTS
+from tlrl_embedded.tasks import METHODS
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Name(click.Path):
@@ -68,18 +73,20 @@ def _parse_settings(
 
 on = click.option(
     "--on",
-    type=OneOf(PLACES),
-    help="sim: the simulator (default). virtual: the real firmware and vision, on rendered frames. "
-    "avr: the same with the firmware's image in simavr. "
-    "bench: a real board with its wheels in the air, in a simulated arena. "
-    "hardware: a real board and camera.",
+    type=OneOf(list(PLATFORMS)),
+    help=" ".join(f"{name}: {row.summary}." for name, row in PLATFORMS.items()) + f"  [default: {SIMULATOR}]",
+)
+method = click.option(
+    "--method", help=f"How to learn: {', '.join(METHODS)}, or one of the task's own.  [default: the task's]"
 )
 robot = click.option("--robot", type=FILE, metavar="robot.toml", help="The robot's profile.")
 seed = click.option("--seed", type=int, help="Seeds all that is random.  [default: 0]")
 _set = partial(
     click.option, "--set", "settings", multiple=True, metavar="KEY=VALUE", callback=_parse_settings
 )
-_TASK_KEYS = "time_limit, or a key of the profile or the task, such as follower.push. Repeatable."
+_TASK_KEYS = (
+    "time_limit, a key of the profile such as safety.max_speed, or task.NAME for your own task. Repeatable."
+)
 settings = _set(
     help=f"alpha, gamma, epsilon, optimism, trace_decay; efficient's prior, replays and memory; {_TASK_KEYS}"
 )
@@ -122,50 +129,35 @@ _FAULTS = {
 }
 
 
-class InjectedFaults(NamedTuple):
-    link: dict[str, float]
-    """Those of `_FAULTS` that were given."""
-    broken: Part | None
+def _together(*options: Callable[[F], F]) -> Callable[[F], F]:
+    return lambda command: reduce(lambda inner, option: option(inner), reversed(options), command)
 
 
-def faults(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds an option for each kind of fault. The command gets them together, as `faults`."""
-
-    @click.option(
+faults = _together(
+    *(
+        click.option(f"--{name.replace('_', '-')}", type=float, metavar=metavar, help=text)
+        for name, (metavar, text) in _FAULTS.items()
+    ),
+    click.option(
         "--break",
-        "broken",
+        "break_",
         type=OneOf(PARTS),
         help="Simulated robot: this part fails 2 s into the first episode.",
-    )
-    @wraps(command)
-    def gathering(broken: Part | None, **given: Any) -> None:
-        chosen = {name: value for name in _FAULTS if (value := given.pop(name)) is not None}
-        command(faults=InjectedFaults(chosen, broken), **given)
-
-    for name, (metavar, text) in reversed(_FAULTS.items()):
-        click.option(f"--{name.replace('_', '-')}", type=float, metavar=metavar, help=text)(gathering)
-    return gathering
-
-
-def site(command: Callable[..., None]) -> Callable[..., None]:
-    """Adds the options that say where the dashboard listens. The command gets them as `site`."""
-
-    @click.option(
+    ),
+)
+site = _together(
+    click.option(
         "--dashboard-port",
         type=click.IntRange(0, 65535),
         metavar="PORT",
         help=f"0 takes any that is free.  [default: {DEFAULT_PORT}]",
-    )
-    @click.option("--dashboard-lan", is_flag=True, help="Let other devices on the network reach it.")
-    @wraps(command)
-    def gathering(dashboard_port: int | None, dashboard_lan: bool, **given: Any) -> None:
-        wanted = given.pop("dashboard", True) or dashboard_lan or dashboard_port is not None
-        port = DEFAULT_PORT if dashboard_port is None else dashboard_port
-        command(site=Site(port, dashboard_lan) if wanted else None, **given)
-
-    return gathering
-
-
+    ),
+    click.option("--dashboard-lan", is_flag=True, help="Let other devices on the network reach it."),
+)
 dashboard = click.option(
     "--dashboard", is_flag=True, help="Serve a live page with a stop button. A simulation runs in real time."
 )
+
+
+on_a_robot = _together(dashboard, site, rearm, unattended, yes, record, record_mb, wheels_up, faults)
+"""What `train` and `run` share for a run that has a robot."""

@@ -1,6 +1,5 @@
-"""A progress bar on standard error, and the prompt between a real robot's episodes."""
+"""A progress bar, notices and a run's health, on standard error."""
 
-import sys
 from collections.abc import Mapping
 from typing import Any, Self
 
@@ -9,15 +8,13 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 from rich.table import Column
 
-from tlrl_embedded.cli.prompts import asking
-from tlrl_embedded.model.errors import RobotError
+from tlrl_embedded.control.callback import Callback
+from tlrl_embedded.model.errors import for_shell
 from tlrl_embedded.runs.health import describe
-from tlrl_embedded.runs.reporter import Reporter
 
 
-class ProgressBar(Reporter):
-    def __init__(self, title: str, asks: bool = True) -> None:
-        self._asks = asks
+class ProgressBar(Callback):
+    def __init__(self, title: str) -> None:
         self._bar = Progress(
             TextColumn("{task.description}", markup=False),
             BarColumn(),
@@ -30,7 +27,7 @@ class ProgressBar(Reporter):
             auto_refresh=False,
         )
         self._row = self._bar.add_task(title, success="")
-        self._drawn_at = 0.0
+        self._title, self._drawn_at = title, 0.0
 
     def __enter__(self) -> Self:
         return self
@@ -39,31 +36,23 @@ class ProgressBar(Reporter):
         if self._bar.live.is_started:
             self._bar.stop()
 
-    def progress(self, done: int, total: int, success_rate: float | None) -> None:
+    def on_progress(self, done: int, total: int, success_rate: float | None) -> None:
         success = "" if success_rate is None else f", {success_rate:.0%} success"
-        self._bar.update(self._row, completed=done, total=total, success=success)
+        title = f"{self._title} {self.policy.config.method}" if self.policy else self._title
+        self._bar.update(self._row, completed=done, total=total, success=success, description=title)
         self._bar.start()
         if self._bar.get_time() - self._drawn_at > 0.1:
             self._drawn_at = self._bar.get_time()
             self._bar.refresh()
 
-    def recovering(self, fault: RobotError) -> None:
-        self.notice(f"Re-arming after a fault: {fault}")
+    def on_notice(self, message: str) -> None:
+        self._bar.console.out(for_shell(message), highlight=False)
 
-    def notice(self, message: str) -> None:
-        self._bar.console.out(message, highlight=False)
+    def on_prompt(self) -> None:
+        self.__exit__()
 
-    def report(self, health: Mapping[str, Any]) -> None:
+    def on_end(self, health: Mapping[str, Any]) -> None:
         # An emulated run that went well has nothing to tell.
         if "real_time" in health or "unattended" in health or health.get("faults"):
             self.__exit__()
             click.echo(describe(health), err=True)
-
-    def get_ready(self) -> None:
-        if not self._asks:
-            return
-        self.__exit__()
-        with asking():
-            click.echo("Put everything in place, stand clear and press Enter. ", nl=False, err=True)
-            if not sys.stdin.readline():
-                raise KeyboardInterrupt

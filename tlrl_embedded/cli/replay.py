@@ -35,25 +35,23 @@ def replay(
     """
     from rich.console import Console
 
-    from tlrl_embedded.runs.explain.rule_policy import load_policy
-    from tlrl_embedded.runs.recording import report, video
-    from tlrl_embedded.runs.recording.reader import Recording
-    from tlrl_embedded.runs.recording.replay import open_replay
+    from tlrl_embedded.recording import report
+    from tlrl_embedded.recording.reader import Recording
+    from tlrl_embedded.recording.replay import open_replay
+    from tlrl_embedded.runs.rule_policy import load_policy
     from tlrl_embedded.vision.annotation_files import Album
 
     if out and no_video:
-        raise click.UsageError("--out names the video, so it cannot go with --no-video.")
+        raise click.UsageError("--out names the video, so it cannot go with --no-report.")
     recording = Recording(path)
     other = load_policy(policy) if policy else None
     with open_replay(recording, other, robot, task) as again, Console(stderr=True).status("Replaying"):
         if no_video:
             findings = again.run()
         else:
-            out = out or video.unused_video(path)
+            out = out or report.unused_video(path)
             with Album(out, recording.profile.camera.rate) as album:
-                findings = again.run(
-                    lambda moment: None if album.full else album.add(video.picture_of(moment))
-                )
+                findings = again.run(lambda tick: None if album.full else album.add(report.picture_of(tick)))
     click.echo(json.dumps(report.as_json(findings)) if as_json else report.in_words(findings))
     if out and findings.ticks:
         click.echo(f"Saved {out}", err=as_json)

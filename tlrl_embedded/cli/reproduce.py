@@ -6,15 +6,14 @@ from typing import Any
 import click
 
 from tlrl_embedded.cli import options
-from tlrl_embedded.model.choices import METHODS
+from tlrl_embedded.experiments.reproduce import EXPERIMENTS
 
 
 @click.command()
-@click.argument("task", type=options.OneOf(["capture", "guidance", "pursuit"]))
+@click.argument("task", type=options.OneOf(list(EXPERIMENTS)))
 @click.option(
     "--method",
     "methods",
-    type=options.OneOf([method for method in METHODS if method not in ("random", "scripted")]),
     multiple=True,
     help="A method to compare. Repeatable.  [default: the paper's three, and efficient except on capture]",
 )
@@ -37,7 +36,7 @@ def reproduce(
     tlrl reproduce pursuit --out runs/pursuit
     """
     from tlrl_embedded.cli.progress import ProgressBar
-    from tlrl_embedded.runs.reproduce import report
+    from tlrl_embedded.experiments.reproduce import report
 
     if report.products(out) and not overwrite:
         raise ValueError(f"{out} already holds a reproduction; add --overwrite, or choose another --out")

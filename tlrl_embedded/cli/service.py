@@ -24,11 +24,11 @@ def service(context: click.Context, after_power_cut: bool, arguments: tuple[str,
     tlrl service approach --robot robot.toml --episodes 500 --out runs/floor > tlrl.service
     """
     from tlrl_embedded.runs import starting
-    from tlrl_embedded.runs.saving.folder import RunFolder
-    from tlrl_embedded.runs.unattended.service import unit
+    from tlrl_embedded.runs.folder import RunFolder
+    from tlrl_embedded.runs.service import unit
 
     given = train.make_context("", list(arguments), context).params
-    if given["source"] or given["recordings"] or given["overwrite"]:
+    if given["from_"] or given["recordings"] or given["overwrite"]:
         raise click.UsageError("A service resumes, so it cannot go with --from, --recordings or --overwrite.")
     folder = RunFolder(given["out"])
     if not folder.holds_run():

@@ -6,7 +6,8 @@ from typing import Any
 import click
 
 from tlrl_embedded.cli import options
-from tlrl_embedded.model.choices import DEFAULT_METHOD, MEASURES, METHODS, PLACES
+from tlrl_embedded.experiments.sweep import MEASURES
+from tlrl_embedded.platforms import PLATFORMS, SIMULATOR
 
 MAX_JOBS = 512
 
@@ -39,10 +40,8 @@ def _parse_varied(context: click.Context, option: click.Parameter, pairs: tuple[
     callback=_parse_varied,
     help="The values to try for `method`, or for a key of --set. Repeatable.",
 )
-@click.option("--method", type=click.Choice(METHODS), help=f"How to learn.  [default: {DEFAULT_METHOD}]")
-@click.option(
-    "--on", type=click.Choice(PLACES), metavar="[sim|virtual|avr]", help="Never real motors.  [default: sim]"
-)
+@options.method
+@click.option("--on", type=options.OneOf(list(PLATFORMS)), help=f"Never real motors.  [default: {SIMULATOR}]")
 @options.robot
 @click.option("--episodes", type=int, help="For each run.  [default: the task's own]")
 @options.seed
@@ -82,11 +81,11 @@ def sweep(
     tlrl sweep capture --vary method=two-layer,sarsa2 --episodes 5000 --out runs/methods
     """
     from tlrl_embedded.cli.progress import ProgressBar
-    from tlrl_embedded.runs.sweep import plots, tables
-    from tlrl_embedded.runs.sweep.folder import SweepFolder
-    from tlrl_embedded.runs.sweep.grid import combinations
-    from tlrl_embedded.runs.sweep.ranking import rank
-    from tlrl_embedded.runs.sweep.sweeping import train_missing
+    from tlrl_embedded.experiments.sweep import plots, tables
+    from tlrl_embedded.experiments.sweep.folder import SweepFolder
+    from tlrl_embedded.experiments.sweep.grid import combinations
+    from tlrl_embedded.experiments.sweep.ranking import rank
+    from tlrl_embedded.experiments.sweep.sweeping import train_missing
 
     if dask is not None and jobs:
         raise click.UsageError("A cluster's workers set its pace, so --dask cannot go with --jobs.")

@@ -1,1 +1,1 @@
-"""The control loop, its clock, its safety reflex and the serial robot."""
+"""The control loop, and all that stands between a task and the motors."""

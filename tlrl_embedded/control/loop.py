@@ -1,4 +1,4 @@
-"""The one control loop: sense, supervise, let the task command, apply the reflex, drive, and wait."""
+"""The one control loop: sense, supervise, ask for a command, arbitrate, apply the reflex, drive, wait."""
 
 from collections.abc import Callable
 from types import TracebackType
@@ -6,13 +6,14 @@ from typing import Any, NamedTuple, Self
 
 from numpy.typing import NDArray
 
+from tlrl_embedded.control.arbiter import Arbiter
 from tlrl_embedded.control.latency import Latencies
 from tlrl_embedded.control.reflex import Reflex
 from tlrl_embedded.control.supervisor import Supervisor
 from tlrl_embedded.model.errors import RobotError
-from tlrl_embedded.model.protocols import Clock, Eye, Robot
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.protocols import Clock, Controller, Eye, Robot
 from tlrl_embedded.model.values import Command, Reading, Sighting
-from tlrl_embedded.tasks.task import Task
 
 
 class Tick(NamedTuple):
@@ -23,34 +24,35 @@ class Tick(NamedTuple):
     """The BGR frame behind the sighting, if the eye has one. It is shared, so draw only on a copy."""
     command: Command | None
     """What was really applied since the tick before. None at an episode's first, and in a rest."""
+    in_episode: bool = True
+    """False while an unattended robot resets, works free or pauses."""
 
 
 class ControlLoop:
-    """Runs one episode of a task, a primitive at a time. However its `with` block ends, the motors stop."""
+    """Ticks at the camera's rate, inside its `with` block. However that ends, the motors stop."""
 
     def __init__(
         self,
-        task: Task,
+        profile: Profile,
         robot: Robot,
         eye: Eye,
         clock: Clock,
-        latencies: Latencies | None = None,
-        ticked: Callable[[Tick], None] | None = None,
+        *,
         supervisor: Supervisor | None = None,
+        arbiter: Arbiter | None = None,
+        latencies: Latencies | None = None,
+        sensed: Callable[[Reading, Sighting], None] | None = None,
+        ticked: Callable[[Tick], None] | None = None,
     ) -> None:
-        """The loops of one run share its `supervisor`. A loop that is given none makes its own."""
-        profile = task.profile
+        """`sensed` and then `ticked` are told of each tick. A loop that is given no supervisor makes one."""
         self.supervisor = supervisor or Supervisor(profile)
-        self._task = task
-        self._robot = robot
-        self._eye = eye
-        self._clock = clock
-        self._latencies = latencies
-        self._ticked = ticked
+        self.overrides = 0
+        """How many commands the reflex has overridden."""
+        self._robot, self._eye, self._clock = robot, eye, clock
+        self._arbiter, self._latencies = arbiter, latencies
+        self._sensed, self._ticked = sensed, ticked
         self._reflex = Reflex(profile)
         self._period = 1 / profile.camera.rate
-        self._primitive_ticks = max(1, round(task.primitive_time * profile.camera.rate))
-        self.primitive_seconds = self._primitive_ticks / profile.camera.rate
         self._max_age = profile.safety.max_age
         self._latency = profile.camera.latency
         self._deadline = 0.0
@@ -76,32 +78,61 @@ class ControlLoop:
     ) -> None:
         self._robot.stop()
 
-    def perform(self, action: int, meanwhile: Callable[[], None] | None = None) -> None:
-        """Run one primitive. The wheels are still turning on return, so decide the next one promptly.
+    def run(self, controller: Controller) -> None:
+        """Let it drive until it is done."""
+        while self.step(controller):
+            pass
+
+    def step(self, controller: Controller) -> bool:
+        """One tick of a controller. False, with no time passed, once it is done."""
+        try:
+            command = controller.command(self.reading, self.sighting)
+            if command is not None:
+                self._drive(command, None)
+        except BaseException:
+            self._robot.stop()
+            raise
+        return command is not None
+
+    def perform(
+        self,
+        command_for: Callable[[int], Command],
+        action: int,
+        ticks: int,
+        meanwhile: Callable[[], None] | None = None,
+    ) -> None:
+        """Carry out one action. The wheels are still turning on return, so decide the next one promptly.
 
         `meanwhile` is called once the first command has gone out, in time that would be spent waiting.
         """
         try:
             self._lap("decide")
-            for tick in range(self._primitive_ticks):
-                command = self.supervisor.permit(self._task.command(action))
-                applied = self._robot.send(self._reflex.apply(command, self._reading))
-                if self._latencies is not None:
-                    self._latencies.sent()
-                if tick == 0 and meanwhile is not None:
-                    meanwhile()
-                    self._lap("plan")
-                self._wait()
-                self._sense(applied)
+            for tick in range(ticks):
+                self._drive(command_for(action), meanwhile if tick == 0 else None)
         except BaseException:
             self._robot.stop()
             raise
 
     def rest(self) -> None:
-        """One tick with the motors stopped, in which the task still senses."""
+        """One tick with the motors stopped, in which the robot still senses."""
         self._robot.stop()
         self._wait()
         self._sense(None)
+
+    def _drive(self, wanted: Command, meanwhile: Callable[[], None] | None) -> None:
+        permitted = self.supervisor.permit(wanted)
+        if self._arbiter is not None:
+            self._arbiter.check()
+        safe = self._reflex.apply(permitted, self.reading)
+        self.overrides += safe is not permitted
+        applied = self._robot.send(safe)
+        if self._latencies is not None:
+            self._latencies.sent()
+        if meanwhile is not None:
+            meanwhile()
+            self._lap("plan")
+        self._wait()
+        self._sense(applied)
 
     def _wait(self) -> None:
         due = self._deadline + self._period
@@ -119,21 +150,22 @@ class ControlLoop:
             self._latencies.lap(stage)
 
     def _sense(self, applied: Command | None) -> None:
-        self._reading = self._robot.read()
+        self.reading = self._robot.read()
         self._lap("read")
-        sighting = self._eye.look()
+        self.sighting = sighting = self._eye.look()
         self._lap("look")
-        stale = self._stale(self._reading, sighting)
+        stale = self._stale(self.reading, sighting)
         if stale:
             raise RobotError(
                 f"{stale} for {self._max_age:g} s, so the robot has stopped; check its connection",
                 recoverable=True,
             )
         frame = getattr(self._eye, "frame", None) if self._has_frames else None
-        self.supervisor.update(applied, self._reading, sighting, frame)
-        self._task.sense(self._reading, sighting)
+        self.supervisor.update(applied, self.reading, sighting, frame)
+        if self._sensed is not None:
+            self._sensed(self.reading, sighting)
         if self._ticked is not None:
-            self._ticked(Tick(self._clock.now(), self._reading, sighting, frame, applied))
+            self._ticked(Tick(self._clock.now(), self.reading, sighting, frame, applied))
         self._lap("sense")
 
     def _stale(self, reading: Reading, sighting: Sighting) -> str:

@@ -1,13 +1,23 @@
-"""Keeps other programs, paging and the garbage collector from delaying a tick."""
+"""Clocks in real time. The loop's own keeps other programs, paging and garbage from delaying a tick."""
 
 import ctypes
 import gc
 import os
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 
-from tlrl_embedded.control.clock import RealClock
+from tlrl_embedded.model.protocols import Clock
+
+
+class RealClock:
+    def now(self) -> float:
+        return time.monotonic()
+
+    def wait_until(self, deadline: float) -> None:
+        time.sleep(max(0.0, deadline - time.monotonic()))
+
 
 # Below the kernel's interrupt threads, at 50, which carry the serial bytes and the frames.
 PRIORITY = 40
@@ -16,6 +26,7 @@ MCL_CURRENT, MCL_ONFAULT = 1, 4
 SPARE_SECONDS, OVERDUE = 0.003, 50
 # After a sleep the caches are cold, and the same work takes several times as long.
 WAKE_AHEAD_SECONDS = 0.0005
+CATCH_UP_SECONDS = 0.1
 
 
 class RealTime(RealClock):
@@ -92,3 +103,18 @@ def _schedule_first(priority: int) -> bool:
     except PermissionError:
         return False
     return True
+
+
+class PacedClock:
+    """Slows a virtual clock to real time, for a person who is watching."""
+
+    def __init__(self, clock: Clock) -> None:
+        self.now = clock.now
+        self._clock = clock
+        self._due = time.monotonic()
+
+    def wait_until(self, deadline: float) -> None:
+        seconds = max(0.0, deadline - self._clock.now())
+        self._clock.wait_until(deadline)
+        self._due = max(self._due + seconds, time.monotonic() - CATCH_UP_SECONDS)
+        RealClock().wait_until(self._due)

@@ -6,29 +6,40 @@ from collections import Counter
 from collections.abc import Callable
 from typing import Self
 
-from firmware_bridge import BoardError, Transport
-from firmware_bridge.board import RECOVERY_SECONDS
+from firmware_bridge.board import RECOVERY_SECONDS, BoardError
+from firmware_bridge.discovery import serial_port
 from firmware_bridge.messages import difference
 from firmware_bridge.ros_arduino import Pins, RosBoard, Sample
-from firmware_bridge.ros_arduino.wire import SERVO_MAX_US, SERVO_MIN_US, SERVO_US_PER_DEGREE
+from firmware_bridge.ros_arduino.wire import (
+    BAUD,
+    SERVO_MAX_US,
+    SERVO_MIN_US,
+    SERVO_US_PER_DEGREE,
+    SERVOS_TAKE_PWM,
+)
+from firmware_bridge.transport import Transport
+from tlrl_embedded.control.driver import Driver
+from tlrl_embedded.control.ros_governor import Governor
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.geometry import clamp
 from tlrl_embedded.model.profile import Profile, Wheel
 from tlrl_embedded.model.protocols import Clock
-from tlrl_embedded.model.ros_governor import Governor
 from tlrl_embedded.model.units import Units
 from tlrl_embedded.model.values import Command, Reading
 
 RETRY_SECONDS = 0.1
+PROMPT_TICKS = 8
+"""A frame. This firmware takes seconds to start a wheel that is asked for fewer."""
 
 
-class RosRobot:
+class RosRobot(Driver):
     """A Robot while it is entered. Leaving it, or failing to enter, closes the transport.
 
     After a reboot or a lost link, `read` and `send` raise RobotError until `recover` is called.
     """
 
     firmware = "ROSArduinoBridge"
+    one_way_advice = f"If the firmware has servos, see docs/ros-arduino-bridge.md: {SERVOS_TAKE_PWM}."
 
     def __init__(self, connect: Callable[[], Transport], profile: Profile, clock: Clock) -> None:
         _check_wheels(profile)
@@ -43,6 +54,10 @@ class RosRobot:
         self._past: Counter[str] = Counter(reconnects=0)
         self._neck, self._sent_at = 0.0, -math.inf
         self._counted: Sample
+
+    @classmethod
+    def open(cls, profile: Profile, clock: Clock) -> Self:
+        return cls(serial_port(profile.board.port, profile.board.baud or BAUD), profile, clock)
 
     def __enter__(self) -> Self:
         try:
@@ -115,6 +130,14 @@ class RosRobot:
         totals = self._past.copy()
         totals.update(surveys=self._board.surveys, surveys_lost=self._board.surveys_lost)
         return dict(totals)
+
+    def message_counts(self) -> tuple[int, int]:
+        counts = self.statistics()
+        return counts["surveys"], counts["surveys_lost"]
+
+    def slow_start(self, speed: float) -> tuple[float, float]:
+        speed = min(max(speed, PROMPT_TICKS * self._governor.speed_step), self._profile.speed_limit)
+        return speed, self._governor.start_seconds(speed)
 
     def _open(self) -> None:
         wheels, timeout, clock = self._profile.wheels, self._profile.safety.command_timeout, self._clock

@@ -78,7 +78,7 @@ class Supervisor:
 
     def needs_care(self) -> bool:
         """Whether an unattended robot must pause or work free."""
-        return self.battery.low or self.stuck != ""
+        return self._unattended and (self.battery.low or self.stuck != "")
 
     def permit(self, command: Command) -> Command:
         """The command, with its wheels at rest if they must not turn."""
@@ -255,7 +255,7 @@ class RangeCheck:
         self._closing_speed = 4 * profile.safety.max_speed
         self._target = target
         self._radius = profile.body.radius
-        self._near = 0.55 * profile.ir.reach if self._floor and profile.ros.ir_pins != () else 0.0
+        self._near = 0.55 * profile.ir.reach if self._floor and profile.driver_settings.has_ranges else 0.0
         # Nearer than this, a sound sensor's output falls again.
         self._too_near = self._radius + 2 * profile.ir.nearest
         self._half_beam = DEGREE * profile.ir.beam_deg / 2

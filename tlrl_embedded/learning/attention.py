@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.learning.spaces import Axis
-from tlrl_embedded.model.spelling import hint
+from tlrl_embedded.model.errors import hint
 
 MAX_SIDE = 100
 # For a whole map: the states that are looked at, and how many of them are taken apart by layer.

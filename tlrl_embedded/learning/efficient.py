@@ -9,13 +9,11 @@ from numpy.typing import NDArray
 
 from tlrl_embedded._core.learner import CoreLearner
 from tlrl_embedded._core.planning import PlanningKernel
-from tlrl_embedded.learning.archive import Archive
+from tlrl_embedded.learning.archive import Archive, pack_table, unpack_table
 from tlrl_embedded.learning.checks import real, several, whole
-from tlrl_embedded.learning.layering import automatic_layers
 from tlrl_embedded.learning.layout import Layout
 from tlrl_embedded.learning.learner import MAX_ACTIONS, MAX_AXES, MAX_LAYERS, Learner
 from tlrl_embedded.learning.spaces import Axis, Layer
-from tlrl_embedded.learning.sparse import pack_table, unpack_table
 from tlrl_embedded.learning.symmetry import Symmetry
 
 MAX_MEMORY_BYTES = 2**29
@@ -166,3 +164,22 @@ class EfficientLearner(Learner):
         self._memory.moments[:length], self._memory.observations[:length] = moments, observations
         self._kernel.ledger = ledger
         self._kernel.index_memory()
+
+
+SINGLE_BINS = 2
+JOINT_CORNERS = (81, 729, 4000, 15_000)
+MAX_JOINT_AXES, MAX_JOINT_BINS = 10, 15
+
+
+def automatic_layers(axes: Sequence[Axis]) -> list[Layer]:
+    """A layer for each axis alone, which learns at once, and ever finer joint ones for the rest."""
+    layers = [_layer([axis], SINGLE_BINS) for axis in axes]
+    for corners in JOINT_CORNERS:
+        for start in range(0, len(axes), MAX_JOINT_AXES):
+            group = axes[start : start + MAX_JOINT_AXES]
+            layers.append(_layer(group, min(round(corners ** (1 / len(group))) - 1, MAX_JOINT_BINS)))
+    return list(dict.fromkeys(layers))
+
+
+def _layer(axes: Sequence[Axis], bins: int) -> Layer:
+    return Layer([axis.name for axis in axes], bins=[None if axis.discrete else bins for axis in axes])

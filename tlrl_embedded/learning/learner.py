@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
+from pkgutil import resolve_name
 from typing import Any, ClassVar, Self, SupportsFloat
 
 import numpy as np
@@ -12,19 +13,22 @@ from numpy.typing import NDArray
 from tlrl_embedded._core.kernel import MAX_VALUE
 from tlrl_embedded._core.learner import CoreLearner
 from tlrl_embedded._core.sarsa import SarsaKernel
-from tlrl_embedded.learning.archive import Archive, read_archive, write_archive
+from tlrl_embedded.learning.archive import Archive, pack_table, read_archive, unpack_table, write_archive
 from tlrl_embedded.learning.checks import real, several, whole
 from tlrl_embedded.learning.fixed import FixedAgent
-from tlrl_embedded.learning.layout import Layout
+from tlrl_embedded.learning.layout import Layout, checked_traces, fading
 from tlrl_embedded.learning.spaces import Axis, Layer
-from tlrl_embedded.learning.sparse import pack_table, unpack_table
-from tlrl_embedded.learning.traces import checked_traces, fading
 
 MAX_AXES = 1024
 MAX_LAYERS = 256
 MAX_ACTIONS = 4096
 
 _TRACES = "learner/traces"
+# The class of each kind of stored learner. Subclasses import this module, so they are named, not imported.
+_KINDS = {
+    "sarsa": f"{__name__}:Learner",
+    "efficient": "tlrl_embedded.learning.efficient:EfficientLearner",
+}
 
 
 class Learner(CoreLearner):
@@ -177,14 +181,12 @@ class Learner(CoreLearner):
 
     @classmethod
     def from_archive(cls, archive: Archive) -> "Learner":
-        """The inverse of `to_archive`, for either kind of learner. Whatever else it holds is ignored."""
-        from tlrl_embedded.learning.efficient import EfficientLearner
-
+        """The inverse of `to_archive`, for any kind of learner. Whatever else it holds is ignored."""
         if "learner" not in archive.header:
             raise ValueError("the archive holds no learner")
         try:
             saved = archive.header["learner"]
-            kind = {known.KIND: known for known in (Learner, EfficientLearner, cls)}[saved["kind"]]
+            kind: type[Learner] = cls if saved["kind"] == cls.KIND else resolve_name(_KINDS[saved["kind"]])
             learner = kind._restore(
                 saved,
                 archive.arrays,

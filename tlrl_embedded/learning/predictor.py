@@ -1,4 +1,4 @@
-"""The ego-motion predictor: how the other agent would look now, had it not moved.
+"""The ego-motion predictor: how the partner would look now, had it not moved.
 
 Its inputs are the changes that rigid geometry expects from the robot's odometry. Least squares
 weighs them, and so absorbs what odometry gets wrong: slip, an uneven pair of wheels, the neck's scale.
@@ -19,7 +19,7 @@ MIN_MOVES = 4 * FEATURES
 
 
 class View(NamedTuple):
-    """The other agent as the camera saw it, and the robot's odometry at that moment."""
+    """The partner as the camera saw it, and the robot's odometry at that moment."""
 
     bearing: float
     distance: float
@@ -37,10 +37,10 @@ class Predictor:
 
     @classmethod
     def fit(cls, moves: Sequence[tuple[View, View]]) -> Self:
-        """Learn from views of a motionless agent before and after each move."""
+        """Learn from views of a motionless partner before and after each move."""
         if len(moves) < MIN_MOVES:
             raise ValueError(
-                f"the predictor needs {MIN_MOVES} moves with the other agent in view, and got {len(moves)}; "
+                f"the predictor needs {MIN_MOVES} moves with the partner in view, and got {len(moves)}; "
                 "check that the profile's camera can see its collar"
             )
         features = [_features(before, after.viewpoint) for before, after in moves]

@@ -1,17 +1,28 @@
 """The [camera] table of a robot profile."""
 
 import math
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
-from pydantic import Field
+from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
-from tlrl_embedded.model.quantities import Length, NonNegative, OwnClass, Positive, Share
-from tlrl_embedded.model.settings import Settings
+from tlrl_embedded.model.markers import OBJECTS
+from tlrl_embedded.model.settings import Length, NonNegative, OwnClass, Positive, Settings, Share
 
 PI_CAMERA = "picamera2"
 MAX_DISTORTION = 10_000
 Term = Annotated[float, Field(ge=-MAX_DISTORTION, le=MAX_DISTORTION)]
 Side = Annotated[int, Field(ge=48, le=8192)]
+
+
+class EyeRow(NamedTuple):
+    detector: str
+    """A class like `vision.detector.Detector`, imported when it is first used."""
+    objects: tuple[str, ...]
+    """The names in its sightings."""
+
+
+EYES = {"markers": EyeRow("tlrl_embedded.vision.detector:Detector", OBJECTS)}
+DEFAULT_EYE = "markers"
 
 
 class Camera(Settings):
@@ -20,7 +31,7 @@ class Camera(Settings):
     source: int | Annotated[str, Field(min_length=1)] = 0
     """A camera's index or device path, "picamera2", or a video file."""
     eye: OwnClass | None = None
-    """On hardware, the user's own Eye in place of our vision."""
+    """One of EYES; or, on hardware, the user's own Eye in place of our vision."""
     width: int = Field(default=320, ge=64, le=4096)
     height: int = Field(default=240, ge=48, le=4096)
     view_deg: float = Field(default=62.0, ge=10, le=150)
@@ -51,6 +62,21 @@ class Camera(Settings):
     """The lens's height above the floor."""
     noise: NonNegative = 4.0
     """Standard deviation in grey levels."""
+
+    @field_validator("eye", mode="wrap")
+    @classmethod
+    def _built_in_or_a_class(cls, name: object, as_class: ValidatorFunctionWrapHandler) -> object:
+        return name if isinstance(name, str) and name in EYES else as_class(name)
+
+    @property
+    def own_eye(self) -> str | None:
+        """The user's class, if `eye` names one."""
+        return None if self.eye in EYES else self.eye
+
+    @property
+    def built_in_eye(self) -> EyeRow:
+        """The one that `eye` names. The default stands in for a user's own wherever that cannot run."""
+        return EYES.get(self.eye or DEFAULT_EYE, EYES[DEFAULT_EYE])
 
     @property
     def focal(self) -> float:

@@ -57,7 +57,7 @@ def write_atomically(path: str | os.PathLike[str], data: bytes, previous: Path |
 
 
 def write_zip(path: str | os.PathLike[str], members: ZipMembers, previous: Path | None = None) -> None:
-    """Atomically."""
+    """Writes a zip file as `write_atomically` writes any other."""
     buffer = io.BytesIO()
     # The fastest level: learned values hardly compress, and a robot saves as it drives.
     with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as bundle:
@@ -81,7 +81,7 @@ def refuse_to_replace(files: Iterable[Path], writer: str) -> None:
     for file in files:
         if file.exists():
             raise ValueError(
-                f"{file} is in the way, and no {writer} wrote it; move it, or choose another --out"
+                f"{file} is in the way, and no {writer} wrote it; move it, or choose another `out=`"
             )
 
 

@@ -8,13 +8,35 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
-from tlrl_embedded.model.approach_profile import Goal, Partner
 from tlrl_embedded.model.camera_profile import Camera
-from tlrl_embedded.model.marker_profile import Collar, Colours, Posts
-from tlrl_embedded.model.quantities import Bearing, Length, NonNegative, OwnClass, Positive, Share
-from tlrl_embedded.model.ros_profile import RosBridge
-from tlrl_embedded.model.settings import Settings
-from tlrl_embedded.model.twin_profile import Twin
+from tlrl_embedded.model.drivers import DEFAULT_DRIVER, DRIVERS, DriverSettings, RosBridge
+from tlrl_embedded.model.markers import Colours
+from tlrl_embedded.model.settings import Bearing, Length, NonNegative, OwnClass, Positive, Settings, Share
+from tlrl_embedded.model.world_profile import WorldProfile
+
+Uncertainty = Annotated[float, Field(ge=0, le=0.5)]
+NO_DRIVER_SETTINGS = DriverSettings()
+
+
+class Twin(Settings):
+    """How far, to either side, the simulation of this robot may differ from its profile.
+
+    Keys with no unit are shares: 0.1 is from 1.1 times too small to 1.1 times too large.
+    """
+
+    spread: float | None = Field(default=None, ge=0, le=4)
+    """Multiplies all the rest. If unset, it is 1 for a robot from a file, and otherwise 0."""
+    wheel_size: Uncertainty = 0.03
+    """Drawn for each wheel, so the robot also veers."""
+    track: Uncertainty = 0.05
+    lag: Uncertainty = 0.3
+    slip: Uncertainty = 0.5
+    neck_centre_deg: float = Field(default=1.5, ge=0, le=10)
+    neck_speed: Uncertainty = 0.15
+    ir_range: Uncertainty = 0.1
+    focal: Uncertainty = 0.02
+    latency_seconds: float = Field(default=0.033, ge=0, le=0.2)
+
 
 ADC_FULL_SCALE = 1023
 MAX_ANALOG_SENSORS = 7
@@ -163,34 +185,13 @@ class Battery(Settings):
         return self
 
 
-class Arena(Settings):
-    """A walled square. The cage is a patch of floor at the middle of one wall."""
-
-    size: Positive = Field(default=1.2, le=100)
-    wall_height: Positive = 0.08
-    cage_width: Positive = 0.4
-    cage_depth: Positive = 0.18
-
-
-class Follower(Settings):
-    speed: NonNegative = 0.08
-    instruction_distance: Length = 0.15
-    """The gap between the bodies within which it takes the guide's instruction."""
-    push: NonNegative = 2.0
-    """The instruction's strength, where the pull to the centre is at most 1. Less is harder."""
-    avoid_distance: NonNegative = 0.05
-    """The IR range at which avoidance overrides the force field."""
-    veer_deg: Bearing = 0.0
-    """How far to the left of straight away from the guide it goes when instructed."""
-
-
 def _auto_in_any_case(port: str) -> str:
     return "auto" if port.lower() == "auto" else port
 
 
 class Board(Settings):
     port: Annotated[str, Field(min_length=1), AfterValidator(_auto_in_any_case)] = "auto"
-    protocol: Literal["tlrl", "ros_arduino_bridge"] = "tlrl"
+    protocol: Literal[tuple(DRIVERS)] = DEFAULT_DRIVER  # type: ignore[valid-type]
     baud: int | None = Field(default=None, gt=0, le=10**7)
     """The protocol's own, if unset."""
     robot: OwnClass | None = None
@@ -221,7 +222,9 @@ class FittedPredictor(Settings):
         return self
 
 
-class Profile(Settings):
+class RobotProfile(Settings):
+    """The tables that describe the robot itself."""
+
     body: Body = Body()
     wheels: Wheels = Wheels()
     neck: Neck = Neck()
@@ -229,13 +232,7 @@ class Profile(Settings):
     beacon: Beacon = Beacon()
     battery: Battery = Battery()
     camera: Camera = Camera()
-    collar: Collar = Collar()
-    posts: Posts = Posts()
     colours: Colours = Colours()
-    arena: Arena = Arena()
-    follower: Follower = Follower()
-    approach: Goal = Goal()
-    partner: Partner = Partner()
     board: Board = Board()
     ros: RosBridge = RosBridge()
     safety: Safety = Safety()
@@ -245,14 +242,18 @@ class Profile(Settings):
     @property
     def own_classes(self) -> dict[str, str]:
         """The user's code that it names, by key."""
-        names = {"camera.eye": self.camera.eye, "board.robot": self.board.robot}
+        names = {"camera.eye": self.camera.own_eye, "board.robot": self.board.robot}
         return {key: name for key, name in names.items() if name}
+
+    @property
+    def driver_settings(self) -> DriverSettings:
+        table = DRIVERS[self.board.protocol].table
+        return getattr(self, table) if table else NO_DRIVER_SETTINGS
 
     @property
     def speed_limit(self) -> float:
         """The fastest that a wheel is ever commanded."""
-        limit = min(self.safety.max_speed, self.wheels.top_speed)
-        return min(limit, self.ros.max_speed) if self.board.protocol == "ros_arduino_bridge" else limit
+        return min(self.safety.max_speed, self.wheels.top_speed, self.driver_settings.speed_cap)
 
     @property
     def reflex_distance(self) -> float:
@@ -308,8 +309,14 @@ class Profile(Settings):
             self.ir.check_guards(self.safety.stop_distance)
         if self.safety.command_timeout * self.camera.rate < 2:
             raise ValueError("safety.command_timeout must last at least two frames at camera.rate")
+        return self
+
+
+class Profile(WorldProfile, RobotProfile):
+    """A robot in a world: all that a simulation, an eye or a task needs to know of the two."""
+
+    @model_validator(mode="after")
+    def _robot_fits(self) -> Self:
         if self.arena.size < 10 * self.body.radius:
             raise ValueError("arena.size must be at least 10 times body.radius")
-        if self.arena.cage_width > self.arena.size or self.arena.cage_depth > self.arena.size / 3:
-            raise ValueError("the cage must fit along one wall, and reach at most a third into the arena")
         return self

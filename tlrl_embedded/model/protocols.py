@@ -30,3 +30,10 @@ class Clock(Protocol):
 
     def wait_until(self, deadline: float) -> None:
         """Return at the deadline. A virtual clock moves its world there instead of sleeping."""
+
+
+class Controller(Protocol):
+    """Anything that drives the robot a tick at a time, with no rewards and no learning."""
+
+    def command(self, reading: Reading, sighting: Sighting) -> Command | None:
+        """None once it is done."""

@@ -7,7 +7,7 @@ from reprlib import repr as brief
 import numpy as np
 
 from tlrl_embedded.learning.spaces import Axis
-from tlrl_embedded.model.spelling import hint
+from tlrl_embedded.model.errors import hint
 from tlrl_embedded.rules.rule_list import COMPARISONS, NOT_SEEN, SEEN, Clause, ListRule, RuleList
 
 _LARGEST = float(np.finfo(np.float32).max)

@@ -1,1 +1,1 @@
-"""Assembles a backend, and trains or evaluates on it."""
+"""Trains and evaluates: settings, policies, the run's folder, checkpoints and workers."""

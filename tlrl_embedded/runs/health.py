@@ -1,25 +1,7 @@
-"""Adds up a run's link statistics, and puts them into words with its faults and latencies."""
+"""Puts a run's faults, latencies and link statistics into words."""
 
 from collections.abc import Mapping
 from typing import Any
-
-
-class LinkTotals:
-    """The statistics of a run's boards together: an emulated robot has a new one for each episode."""
-
-    def __init__(self) -> None:
-        # One value, so that another thread never reads half of a change.
-        self._state: tuple[dict[str, int], object] = {}, None
-
-    def follow(self, robot: object) -> None:
-        if robot is not self._state[1]:
-            self._state = {name: n for name, n in self.totals().items() if not name.endswith("_ms")}, robot
-
-    def totals(self) -> dict[str, int]:
-        """Counts are added up, and times are the latest board's."""
-        earlier, robot = self._state
-        latest: dict[str, int] = getattr(robot, "statistics", dict)()
-        return {name: earlier.get(name, 0) + value for name, value in latest.items()}
 
 
 def describe_timing(health: Mapping[str, Any]) -> list[str]:

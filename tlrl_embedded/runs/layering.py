@@ -5,13 +5,13 @@ from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
-from tlrl_embedded.model.choices import REAL_MOTORS
-from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.profile_file import read_profile
-from tlrl_embedded.runs.config import Config, RobotFile
-from tlrl_embedded.runs.task_names import names_code, same_task
+from tlrl_embedded.model.profile import Profile, RobotProfile
+from tlrl_embedded.tasks.config import Config, RobotFile, names_code
+from tlrl_embedded.tasks.profile_file import FullProfile, read_profile
 
-TASK_AND_WORLD_TABLES = ("approach", "follower", "partner", "arena", "collar", "posts")
+TASK_AND_WORLD_TABLES = tuple(
+    table for table in FullProfile.model_fields if table not in RobotProfile.model_fields
+)
 """The other tables of a profile describe the robot."""
 
 SAFETY_LIMITS = {
@@ -38,23 +38,26 @@ def configure(
     """
     task = options.get("task")
     if task is None and names_code(base.task):
-        raise ValueError(f"a policy runs no code unless you name it; if you trust it, add --task {base.task}")
-    if task is not None and not same_task(task, base.task):
-        raise ValueError(f"the policy has task {base.task!r}, which cannot become {task!r}")
-    config = base.updated({name: value for name, value in options.items() if value is not None}, "options")
+        raise ValueError(
+            f'a policy runs no code unless you name it; if you trust it, add `task="{base.task}"`'
+        )
+    given = {name: value for name, value in options.items() if value is not None and name != "task"}
+    config = (base if task is None else base.naming(task)).updated(given, "options")
     if robot is not None:
         config = _with_robot_file(config, robot)
-    elif config.on in REAL_MOTORS and base.on != config.on:
-        raise ValueError(f"--on {config.on} needs --robot robot.toml, with your robot's port and limits")
-    elif config.on in REAL_MOTORS and config.robot and config.robot.own_classes:
+    elif config.platform.real_motors and base.on != config.on:
+        raise ValueError(f'`on="{config.on}"` needs `robot="robot.toml"`, with its port and limits')
+    elif config.platform.real_motors and config.robot and config.robot.own_classes:
         names = " and ".join(config.robot.own_classes.values())
-        raise ValueError(f"a policy runs no code unless you name it; to use {names}, add --robot robot.toml")
-    if config.on in REAL_MOTORS and config.seeds > 1:
-        raise ValueError("one robot runs one seed at a time; leave out --seeds")
+        raise ValueError(
+            f'a policy runs no code unless you name it; to use {names}, add `robot="robot.toml"`'
+        )
+    if config.platform.real_motors and config.seeds > 1:
+        raise ValueError("one robot runs one seed at a time; leave out `seeds=`")
     if options.get("record_mb") is not None and not config.records:
-        raise ValueError("--record-mb is a recording's budget, and this run has none; add --record")
+        raise ValueError("`record_mb=` is a recording's budget, and this run has none; add `record=True`")
     # The layers are checked together, since a later one may mend what an earlier one breaks.
-    origin = "--set" if robot is None else f"{robot} with the other settings"
+    origin = "`settings=`" if robot is None else f"{robot} with the other settings"
     return _noting_limits(config.with_settings(settings, origin), settings)
 
 
@@ -78,7 +81,7 @@ def configure_resumed(
 
 def inherited(stored: Config) -> Config:
     """What a new run takes from the policy it uses. Never where it ran: real motors are always asked for."""
-    return Config.model_validate(stored.model_dump(exclude=_NOT_INHERITED))
+    return stored.model_copy(update={name: Config.model_fields[name].default for name in _NOT_INHERITED})
 
 
 def differences(trained: Config, config: Config) -> list[str]:
@@ -89,7 +92,7 @@ def differences(trained: Config, config: Config) -> list[str]:
         for key in new | old
         if old.get(key) != new.get(key)
     ]
-    if config.on in REAL_MOTORS or config.robot_file != trained.robot_file:
+    if config.platform.real_motors or config.robot_file != trained.robot_file:
         lines += _limits_kept(trained, config)
     return lines
 
@@ -97,7 +100,7 @@ def differences(trained: Config, config: Config) -> list[str]:
 def _with_robot_file(config: Config, path: Path) -> Config:
     """The result is not yet validated."""
     if config.robot is None:
-        raise ValueError(f"--robot: {config.task} has no robot settings")
+        raise ValueError(f"`robot=`: {config.task} has no robot settings")
     profile, named = read_profile(path)
     limits = _limits(profile)
     changes = {table: getattr(config.robot, table) for table in TASK_AND_WORLD_TABLES}
@@ -136,7 +139,7 @@ def _limits_kept(trained: Config, config: Config) -> Iterator[str]:
         if value == before[key] and _is_tighter(key, value, in_file.get(key, value)):
             yield (
                 f"{key} stays {value:g}, though {config.robot_file.path.name} allows {in_file[key]:g}; "
-                "--set loosens it"
+                "`settings=` loosens it"
             )
 
 

@@ -2,7 +2,6 @@
 
 import math
 
-from tlrl_embedded.model.choices import Part
 from tlrl_embedded.sim.body import Body
 
 BREAKS_AT = 2.0
@@ -16,7 +15,7 @@ class Breakage:
     A flat battery is changed after `recharged_after` seconds. Nothing else is ever mended.
     """
 
-    def __init__(self, part: Part, recharged_after: float = math.inf) -> None:
+    def __init__(self, part: str, recharged_after: float = math.inf) -> None:
         self._part = part
         self._recharged_at = BREAKS_AT + recharged_after
         self._time = 0.0

@@ -22,5 +22,5 @@ cdef class GeometricEye:
     cpdef Sighting look(self)
     cdef Sighting _see(self, double exposed)
     cdef Detection _collar(self, double exposed)
-    cdef Detection _post(self, int place, Detection agent)
+    cdef Detection _post(self, int place, Detection collar)
     cdef Detection _cylinder(self, double x, double y, double diameter, double size, double nearest)

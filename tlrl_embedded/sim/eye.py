@@ -7,6 +7,7 @@ import math
 from copy import deepcopy
 
 from tlrl_embedded.model.geometry import bearing_of, length, wrap
+from tlrl_embedded.model.markers import CAGE, PARTNER
 from tlrl_embedded.model.values import Detection, Sighting
 from tlrl_embedded.sim.body import Body
 from tlrl_embedded.sim.world import World
@@ -52,13 +53,13 @@ class GeometricEye:
 
         objects = {}
         # Only the partner wears a collar.
-        agent = self._collar(exposed) if self._body is self._world.robot else None
-        if agent is not None:
-            objects["agent"] = agent
-        left, middle, right = self._post(-1, agent), self._post(0, agent), self._post(1, agent)
+        collar = self._collar(exposed) if self._body is self._world.robot else None
+        if collar is not None:
+            objects[PARTNER] = collar
+        left, middle, right = self._post(-1, collar), self._post(0, collar), self._post(1, collar)
         cage = cage_from_posts(left, middle, right, self._focal)
         if cage is not None:
-            objects["cage"] = cage
+            objects[CAGE] = cage
         # A sensor's noise makes each exposure a picture of its own.
         return Sighting(exposed, objects, exposed)
 
@@ -71,13 +72,13 @@ class GeometricEye:
             seen.rotation = wrap(partner.heading - line_of_sight + error)
         return seen
 
-    def _post(self, place: int, agent: Detection | None) -> Detection | None:
+    def _post(self, place: int, collar: Detection | None) -> Detection | None:
         x, y = place * self._post_spacing, self._world.half_size
         post = self._cylinder(x, y, self._post_diameter, self._post_height, self._nearest_post)
-        if post is None or agent is None:
+        if post is None or collar is None:
             return post
-        behind = abs(post.x - agent.x) < self._focal * self._collar_diameter / 2 / agent.distance
-        below = self._post_rise / post.distance < self._collar_rise / agent.distance
+        behind = abs(post.x - collar.x) < self._focal * self._collar_diameter / 2 / collar.distance
+        below = self._post_rise / post.distance < self._collar_rise / collar.distance
         return None if behind and below else post
 
     def _cylinder(self, x: float, y: float, diameter: float, size: float, nearest: float) -> Detection | None:

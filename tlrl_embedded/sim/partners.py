@@ -1,4 +1,4 @@
-"""The partners of the approach task. They move like people: at will, with no wheels to slip."""
+"""Simulated partners that move like people: at will, with no wheels to slip."""
 
 import math
 from bisect import bisect_right
@@ -6,8 +6,8 @@ from pathlib import Path
 
 import numpy as np
 
-from tlrl_embedded.model.approach_profile import PartnerKind
 from tlrl_embedded.model.geometry import DEGREE, clamp, length, wrap
+from tlrl_embedded.model.world_profile import PartnerKind
 from tlrl_embedded.sim.walks import read_walks
 from tlrl_embedded.sim.world import World
 
@@ -18,8 +18,6 @@ WALL_TURN_RATE, WALL_NOTICE = 0.8, 0.15
 WEAVE, WEAVE_SECONDS = 70 * DEGREE, (4.0, 8.0)
 AMBLE, BOLT, BOLT_SECONDS = 1 / 3, 2.0, 1.5
 """How a shy or wary partner walks when at ease and when startled, as multiples of its pace."""
-NOTICE = 3
-"""It minds the robot up to this many tolerances beyond the distance to hold."""
 RUSH = 0.65
 """The share of the cruise speed that startles a shy partner."""
 BEHIND = 60 * DEGREE
@@ -27,9 +25,9 @@ BEHIND = 60 * DEGREE
 
 
 class Partner:
-    """It stands still. Others override `gait`."""
+    """It stands still. Others override `gait`, and may mind a robot whose gap is below `personal_space`."""
 
-    def __init__(self, world: World, random: np.random.Generator) -> None:
+    def __init__(self, world: World, random: np.random.Generator, personal_space: float) -> None:
         self.world = world
         self.course = world.partner.pose.heading
         self._pace = world.profile.partner.pace * world.profile.wheels.cruise_speed
@@ -59,8 +57,8 @@ class Partner:
 
 
 class Weaving(Partner):
-    def __init__(self, world: World, random: np.random.Generator) -> None:
-        super().__init__(world, random)
+    def __init__(self, world: World, random: np.random.Generator, personal_space: float) -> None:
+        super().__init__(world, random, personal_space)
         self._period = random.uniform(*WEAVE_SECONDS)
         self._phase = random.random()
 
@@ -71,9 +69,9 @@ class Weaving(Partner):
 class Skittish(Partner):
     """It ambles, and bolts straight away from a robot that startles it."""
 
-    def __init__(self, world: World, random: np.random.Generator) -> None:
-        super().__init__(world, random)
-        self._notice = world.profile.approach.distance + NOTICE * world.profile.approach.tolerance
+    def __init__(self, world: World, random: np.random.Generator, personal_space: float) -> None:
+        super().__init__(world, random, personal_space)
+        self._personal_space = personal_space
         self._bolts_until = 0.0
 
     def startled(self, away: float) -> bool:
@@ -82,7 +80,7 @@ class Skittish(Partner):
 
     def gait(self) -> tuple[float, float]:
         world = self.world
-        if gap(world) < self._notice and self.startled(away := line_of_sight(world)):
+        if gap(world) < self._personal_space and self.startled(away := line_of_sight(world)):
             self._bolts_until, self.course = world.time + BOLT_SECONDS, away
         return BOLT if world.time < self._bolts_until else AMBLE, 0.0
 
@@ -100,8 +98,8 @@ class Wary(Skittish):
 class Recorded(Partner):
     """One walk from the file, turned to the partner's course, and begun again whenever it ends."""
 
-    def __init__(self, world: World, random: np.random.Generator) -> None:
-        super().__init__(world, random)
+    def __init__(self, world: World, random: np.random.Generator, personal_space: float) -> None:
+        super().__init__(world, random, personal_space)
         assert world.profile.partner.walks is not None
         walks = read_walks(Path(world.profile.partner.walks))
         walk = walks[int(random.integers(len(walks)))]

@@ -1,12 +1,21 @@
 """A simulated body behind the Robot protocol, with no board in between."""
 
+from pkgutil import resolve_name
+from typing import Protocol
+
+from tlrl_embedded.model.drivers import DRIVERS
 from tlrl_embedded.model.limits import Limits
 from tlrl_embedded.model.profile import ADC_FULL_SCALE
 from tlrl_embedded.model.values import Command, Reading
 from tlrl_embedded.sim.body import Body
-from tlrl_embedded.sim.ros_drive import RosDrive
 from tlrl_embedded.sim.sensors import Sensors
 from tlrl_embedded.sim.world import World
+
+
+class SimulatedDrive(Protocol):
+    """Made from a profile and a Body, whose wheels it drives as some board would."""
+
+    def send(self, command: Command) -> Command: ...
 
 
 class SimRobot:
@@ -18,11 +27,14 @@ class SimRobot:
         self._receivers = beacon_receivers
         self._full_scale = ADC_FULL_SCALE
         self._no_ranges: tuple[float, ...] = ()
-        self._drive: RosDrive | None = None
-        if body is world.robot and world.profile.board.protocol == "ros_arduino_bridge":
-            self._drive = RosDrive(world.profile, body)
-            if world.profile.ros.ir_pins == ():
-                self._no_ranges = (world.profile.ir.reach,) * self._sensors.ir_count
+        self._drive: SimulatedDrive | None = None
+        if body is world.robot:
+            profile = world.profile
+            drive = DRIVERS[profile.board.protocol].simulated_drive
+            if drive:
+                self._drive = resolve_name(drive)(profile, body)
+            if not profile.driver_settings.has_ranges:
+                self._no_ranges = (profile.ir.reach,) * self._sensors.ir_count
 
     def read(self) -> Reading:
         sensors, units = self._sensors, self._sensors.units

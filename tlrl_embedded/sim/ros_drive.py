@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from firmware_bridge.ros_arduino.regulator import FULL_PWM, Regulator
 from firmware_bridge.ros_arduino.wire import FRAME_SECONDS
+from tlrl_embedded.control.ros_governor import Governor
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.ros_governor import Governor
 from tlrl_embedded.model.values import Command
 from tlrl_embedded.sim.body import Body
 

@@ -7,6 +7,7 @@ from tlrl_embedded.sim.world cimport World
 cdef class Scene:
     cdef readonly object profile, random
     cdef readonly World world
+    cdef public bint steered
     cdef double _period, _steer_at
 
     cpdef void steer(self)

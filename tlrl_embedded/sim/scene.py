@@ -1,6 +1,7 @@
 """One episode's world: where the robots start, what the partner does, and what counts as success."""
 
 import math
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,6 +18,9 @@ class Scene:
     A scene is also its world's Clock: waiting on it moves the world.
     """
 
+    # If the partner is a robot, what its own computer runs. `platforms.emulated.PartnerProgram` is its shape.
+    partner_program = cast(Any, None)
+
     def __init__(self, profile: Profile, random: np.random.Generator) -> None:
         self.profile = profile
         self.random = random
@@ -24,6 +28,8 @@ class Scene:
         self.world = World(profile, Noise(random), robot, partner)
         self._period = 1 / profile.camera.rate
         self._steer_at = 0.0
+        self.steered = True
+        """False while the partner has a board of its own."""
 
     def place(self) -> tuple[Pose, Pose]:
         """The robot's and the partner's starting poses."""
@@ -57,5 +63,6 @@ class Scene:
         while self.world.time < deadline - rounding:
             if self.world.time >= self._steer_at - rounding:
                 self._steer_at += self._period
-                self.steer()
+                if self.steered:
+                    self.steer()
             self.world.step(min(deadline, self._steer_at) - self.world.time)

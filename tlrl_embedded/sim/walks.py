@@ -35,7 +35,7 @@ def read_walks(path: Path) -> Sequence[Walk]:
     except OSError as error:
         raise ValueError(
             f"cannot read the walks in {path}: {error.strerror}; "
-            "give their place with --set partner.walks=FILE, or choose another partner.kind"
+            "set partner.walks to their file, or choose another partner.kind"
         ) from error
     if not path.is_file():
         raise ValueError(f"partner.walks must be a file, which {path} is not")

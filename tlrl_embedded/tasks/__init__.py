@@ -1,1 +1,23 @@
-"""Each task's state, primitives and reward, shared by simulator and robot."""
+"""The tasks, and the tables of them and of the methods. A row is imported when it is first used."""
+
+TASKS = {
+    "approach": f"{__name__}.approach.config:ApproachConfig",
+    "guidance": f"{__name__}.guidance.task:GuidanceConfig",
+    "capture": f"{__name__}.capture.environment:CaptureConfig",
+    "pursuit": f"{__name__}.pursuit.config:PursuitConfig",
+    "gym:ID": f"{__name__}.gym.config:GymConfig",
+    "file.py:Class": f"{__name__}.user_task:UserTaskConfig",
+}
+METHODS = {
+    "efficient": "tlrl_embedded.learning.methods:Efficient",
+    "two-layer": "tlrl_embedded.learning.methods:TwoLayer",
+    "sarsa1": "tlrl_embedded.learning.methods:SmallestLayer",
+    "sarsa2": "tlrl_embedded.learning.methods:LargestLayer",
+    "random": "tlrl_embedded.learning.methods:Random",
+    "scripted": "tlrl_embedded.learning.methods:Scripted",
+}
+"""Those for a task that one agent plays."""
+DEFAULT_METHOD = "efficient"
+"""For a task that names no other."""
+SHOWCASE = "guidance"
+"""The task of the commands that need one, and are given none."""

@@ -3,19 +3,22 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, NamedTuple
+from enum import Enum
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
+from tlrl_embedded.control.manoeuvres import Manoeuvre, Perception, roam, turn
+from tlrl_embedded.control.primitives import PRIMITIVES, Primitives
+from tlrl_embedded.control.tracker import Tracker
 from tlrl_embedded.learning.predictor import Predictor, View
 from tlrl_embedded.learning.spaces import Axis, Layer
 from tlrl_embedded.learning.symmetry import Symmetry
 from tlrl_embedded.model.geometry import bearing_of
+from tlrl_embedded.model.markers import PARTNER
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.model.values import Command, Reading, Sighting
-from tlrl_embedded.tasks.manoeuvres import Manoeuvre, roam, turn
-from tlrl_embedded.tasks.primitives import PRIMITIVES, Primitives
-from tlrl_embedded.tasks.tracker import Tracker
+from tlrl_embedded.model.values import Command
+from tlrl_embedded.sim.scene import Scene
 
 
 class Velocity(NamedTuple):
@@ -25,7 +28,15 @@ class Velocity(NamedTuple):
     left: float
 
 
-class Task(ABC):
+class Failure(Enum):
+    FAILED = "failed"
+
+
+FAILED = Failure.FAILED
+"""Returned by `Task.judge` in place of True, it ends the episode as a failure."""
+
+
+class Task(Perception, ABC):
     """One episode of a task; each episode gets a new instance.
 
     Every tick the loop calls `sense`, then `command`. When a primitive ends it calls `judge`, then
@@ -45,27 +56,22 @@ class Task(ABC):
     """Any of the primitives, or other names if `command` is overridden."""
     primitive_time: ClassVar[float] = 0.5
     time_limit: ClassVar[float] = 60.0
-    target: ClassVar[str] = "agent"
+    target: ClassVar[str] = PARTNER
     """The object in a Sighting that the tracker and the primitives follow."""
-    scene: ClassVar[type[Any] | None] = None
-    """The Scene in which a user's task is simulated. By default the partner stands still."""
+    scene: ClassVar[type[Scene] | None] = None
+    """The world in which the task is simulated. By default the partner stands still."""
 
-    reading: Reading
-    sighting: Sighting
+    blocked = False
+    """Whether the reflex overrode a command of the last action, to keep the robot off an obstacle."""
 
     def __init__(self, profile: Profile, predictor: Predictor) -> None:
-        self.profile = profile
+        super().__init__(profile, self.target)
         self.predictor = predictor
         self.focal = profile.camera.focal
-        self.tracker = Tracker(profile, self.target)
         self.primitives = Primitives(profile, self.tracker)
         chosen = self.actions if set(self.actions) <= set(PRIMITIVES) else PRIMITIVES
         self._primitive_of = [PRIMITIVES.index(name) for name in chosen]
         self._measured: tuple[float, View | None, Velocity | None] = (-math.inf, None, None)
-
-    def sense(self, reading: Reading, sighting: Sighting) -> None:
-        self.reading, self.sighting = reading, sighting
-        self.tracker.update(reading, sighting)
 
     def command(self, action: int) -> Command:
         return self.primitives.command(self._primitive_of[action])
@@ -75,8 +81,8 @@ class Task(ABC):
         """The state vector: one value for each axis."""
 
     @abstractmethod
-    def judge(self) -> tuple[float, bool]:
-        """The reward for the primitive that has just ended, and whether the task is achieved."""
+    def judge(self) -> tuple[float, bool | Failure]:
+        """The reward for the action that has just ended, and True once the task is achieved, or FAILED."""
 
     @classmethod
     def script(cls, observation: Sequence[float]) -> int:
@@ -113,10 +119,12 @@ class Task(ABC):
         return velocity
 
     def view(self) -> View | None:
-        """The other agent in the newest frame, in the predictor's terms."""
-        seen = self.tracker.seen
-        if seen is None:
-            return None
-        return View(
-            bearing_of(seen.x, self.focal), seen.distance, seen.rotation or 0.0, self.tracker.viewpoint
-        )
+        return view_of(self.tracker, self.focal)
+
+
+def view_of(tracker: Tracker, focal: float) -> View | None:
+    """The target in the newest frame, in the predictor's terms."""
+    seen = tracker.seen
+    if seen is None:
+        return None
+    return View(bearing_of(seen.x, focal), seen.distance, seen.rotation or 0.0, tracker.viewpoint)

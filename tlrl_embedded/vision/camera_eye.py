@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
+from pkgutil import resolve_name
 from typing import Self
 
 from cv2.typing import MatLike
@@ -17,6 +18,12 @@ FIRST_FRAME_TIMEOUT = 10.0
 CLOSE_TIMEOUT = 0.5
 
 
+def new_detector(profile: Profile) -> Detector:
+    """That of the built-in eye which the profile names."""
+    detector: Detector = resolve_name(profile.camera.built_in_eye.detector)(profile)
+    return detector
+
+
 class CameraEye:
     """A context manager. A thread drains the camera, so that `look` never meets a queue of old frames."""
 
@@ -24,7 +31,7 @@ class CameraEye:
         self, profile: Profile, clock: Clock, detect: Callable[[MatLike, float], Sighting] | None = None
     ) -> None:
         self._camera, self._clock = profile.camera, clock
-        self._detect = detect or Detector(profile).detect
+        self._detect = detect or new_detector(profile).detect
         self._thread = threading.Thread(target=self._capture, name="camera", daemon=True)
         self._answered, self._closing = threading.Event(), threading.Event()
         self._newest: tuple[MatLike, float] | None = None

@@ -5,8 +5,7 @@ from functools import lru_cache
 import cv2
 import numpy as np
 
-from tlrl_embedded.model.marker_profile import Colours
-from tlrl_embedded.model.markers import COLLAR, POSTS
+from tlrl_embedded.model.markers import COLLAR, POSTS, Colours
 
 LABELS = {name: label for label, name in enumerate(dict.fromkeys(sum(POSTS, COLLAR)), 1)}
 """The collar's colours are 1 to 4, in order. Any other pixel is 0."""

@@ -3,6 +3,7 @@
 from cv2.typing import MatLike
 
 from tlrl_embedded._core.colour_scan import ColourScan
+from tlrl_embedded.model.markers import CAGE, PARTNER
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection, Sighting
 from tlrl_embedded.vision.cage import cage_from_posts
@@ -47,10 +48,10 @@ class Detector:
 
         objects = {}
         if collar.track.found is not None:
-            objects["agent"] = collar.track.found
+            objects[PARTNER] = collar.track.found
         cage = cage_from_posts(posts.left.found, posts.middle.found, posts.right.found, self._lens.focal)
         if cage is not None:
-            objects["cage"] = cage
+            objects[CAGE] = cage
         return Sighting(time, objects)
 
     @property
@@ -62,7 +63,7 @@ class Detector:
     def marks(self) -> dict[str, Box]:
         """Where each marker was in the last frame, as that was given."""
         tracks = {
-            "agent": self._collar.track,
+            PARTNER: self._collar.track,
             "left": self._posts.left,
             "middle": self._posts.middle,
             "right": self._posts.right,

@@ -1,0 +1,72 @@
+"""Keeps track of where the robot is, by its encoders, and of one named object that it sees."""
+
+import math
+
+from tlrl_embedded.model.geometry import bearing_of, length, wrap
+from tlrl_embedded.model.markers import PARTNER
+from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.trail import Pose, Trail
+from tlrl_embedded.model.values import Detection, Reading, Sighting
+
+
+class Odometry:
+    """A robot's own idea of where it is. The origin is where it started."""
+
+    def __init__(self, profile: Profile) -> None:
+        self.pose = Pose(0.0, 0.0, 0.0, 0.0)
+        self.trail = Trail()
+        self._track = profile.wheels.track
+        self._last: Reading | None = None
+
+    def update(self, reading: Reading) -> None:
+        if self._last is not None:
+            left, right = reading.left - self._last.left, reading.right - self._last.right
+            self.pose.advance((left + right) / 2, (right - left) / self._track)
+        self.pose.neck = reading.neck
+        self.trail.record(reading.time, self.pose)
+        self._last = reading
+
+
+class Tracker:
+    """`bearing` (from the body's heading) and `distance` say where the object was last seen to be.
+
+    `seen` is its detection in the newest frame, if any, and `viewpoint` the odometry at that exposure.
+    `found` stays true for a moment after it is lost, so that one bad frame starts no search.
+    """
+
+    def __init__(self, profile: Profile, name: str = PARTNER) -> None:
+        self.odometry = Odometry(profile)
+        self.seen: Detection | None = None
+        self.viewpoint = Pose(0.0, 0.0, 0.0, 0.0)
+        self.found = False
+        self.bearing = 0.0
+        self.distance = 0.0
+        self._name = name
+        self._focal = profile.camera.focal
+        self._x, self._y = 0.0, 0.0
+        self._forget_at = -1e300
+
+    def update(self, reading: Reading, sighting: Sighting) -> None:
+        self.odometry.update(reading)
+        self.viewpoint = self.odometry.trail.at(sighting.time)
+        self.seen = sighting.objects.get(self._name)
+        if self.seen is not None:
+            self._x, self._y = self.place(self.seen)
+            self._forget_at = sighting.time + 0.3
+        self.found = sighting.time < self._forget_at
+        if self.found:
+            pose = self.odometry.pose
+            self.bearing = self.bearing_to(self._x, self._y)
+            self.distance = length(self._x - pose.x, self._y - pose.y)
+
+    def place(self, seen: Detection) -> tuple[float, float]:
+        """Where anything in the newest frame is, in odometry's coordinates."""
+        direction = self.viewpoint.heading + self.viewpoint.neck + bearing_of(seen.x, self._focal)
+        return (
+            self.viewpoint.x + seen.distance * math.cos(direction),
+            self.viewpoint.y + seen.distance * math.sin(direction),
+        )
+
+    def bearing_to(self, x: float, y: float) -> float:
+        pose = self.odometry.pose
+        return wrap(math.atan2(y - pose.y, x - pose.x) - pose.heading)

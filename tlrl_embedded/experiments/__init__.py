@@ -1,0 +1,1 @@
+"""Sweeps, the papers' reproductions, and explanations of a policy."""

@@ -1,0 +1,62 @@
+"""The tables of a profile that describe the world: the arena, its markers, and who else is in it."""
+
+from pathlib import Path
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from tlrl_embedded.model.markers import Collar, Posts
+from tlrl_embedded.model.settings import Bearing, Length, NonNegative, Positive, Settings
+
+PartnerKind = Literal["still", "weaving", "shy", "wary", "recorded"]
+
+
+class Arena(Settings):
+    """A walled square. The cage is a patch of floor at the middle of one wall."""
+
+    size: Positive = Field(default=1.2, le=100)
+    wall_height: Positive = 0.08
+    cage_width: Positive = 0.4
+    cage_depth: Positive = 0.18
+
+
+class FollowerSettings(Settings):
+    speed: NonNegative = 0.08
+    instruction_distance: Length = 0.15
+    """The gap between the bodies within which it takes the guide's instruction."""
+    push: NonNegative = 2.0
+    """The instruction's strength, where the pull to the centre is at most 1. Less is harder."""
+    avoid_distance: NonNegative = 0.05
+    """The IR range at which avoidance overrides the force field."""
+    veer_deg: Bearing = 0.0
+    """How far to the left of straight away from the guide it goes when instructed."""
+
+
+class PartnerSettings(Settings):
+    kind: PartnerKind = "weaving"
+    pace: float = Field(default=0.6, ge=0, le=2)
+    """Its walking speed, as a share of the robot's cruise speed."""
+    walks: (
+        Annotated[str, Field(min_length=1), AfterValidator(lambda name: str(Path(name).absolute()))] | None
+    ) = None
+    """The file that a recorded partner replays. Only a simulated episode reads it."""
+
+    @model_validator(mode="after")
+    def _has_its_walks(self) -> Self:
+        if self.kind == "recorded" and self.walks is None:
+            raise ValueError("a recorded partner needs partner.walks, the file to replay")
+        return self
+
+
+class WorldProfile(Settings):
+    arena: Arena = Arena()
+    collar: Collar = Collar()
+    posts: Posts = Posts()
+    follower: FollowerSettings = FollowerSettings()
+    partner: PartnerSettings = PartnerSettings()
+
+    @model_validator(mode="after")
+    def _cage_fits(self) -> Self:
+        if self.arena.cage_width > self.arena.size or self.arena.cage_depth > self.arena.size / 3:
+            raise ValueError("the cage must fit along one wall, and reach at most a third into the arena")
+        return self

@@ -1,1 +1,0 @@
-"""Each kind of task as an Environment."""

@@ -1,1 +1,0 @@
-"""What a policy has learned, as attention maps or as rules."""

@@ -1,1 +1,0 @@
-"""Records robot runs to MCAP, replays them, and learns from them."""

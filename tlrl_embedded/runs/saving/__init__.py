@@ -1,1 +1,0 @@
-"""A run's folder, and keeping it up to date."""

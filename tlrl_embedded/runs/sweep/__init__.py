@@ -1,1 +1,0 @@
-"""`tlrl sweep`: trains every combination of some settings on several seeds, and ranks them."""

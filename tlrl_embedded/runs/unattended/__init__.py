@@ -1,1 +1,0 @@
-"""Running with nobody near."""

@@ -1,1 +1,0 @@
-"""A user's own task, eye or robot."""

@@ -1,0 +1,1 @@
+"""Approach: come up to a moving partner, and hold a set distance."""

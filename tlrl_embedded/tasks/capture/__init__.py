@@ -1,0 +1,1 @@
+"""Capture: the two-layer paper's small task, with no robot."""

@@ -1,0 +1,1 @@
+"""Guidance: herd a follower robot into a cage."""

@@ -1,0 +1,1 @@
+"""Pursuit: a team of hunters on a grid surrounds the safe target."""
