@@ -18,7 +18,7 @@ from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.rule_policy import holds_bare_learner, holds_rules, load_policy, policy_file
 from tlrl_embedded.runs.starting import new_config, resume_run, start_run
 from tlrl_embedded.runs.training import Run, keep_untrained, train_policies
-from tlrl_embedded.tasks import SHOWCASE
+from tlrl_embedded.tasks import DEFAULT_METHOD, SHOWCASE
 from tlrl_embedded.tasks.config import MAX_EPISODES, Config
 from tlrl_embedded.tasks.task import Task
 
@@ -114,7 +114,10 @@ def evaluate(
     if isinstance(policy, Learner):
         if task is None:
             raise ValueError("a Learner does not know its task; name it with `task=`")
-        policy, kept = Policy.of(policy, new_config({"task": task}, robot, settings)), None
+        policy, kept = (
+            Policy.of(policy, new_config({"task": task, "method": DEFAULT_METHOD}, robot, settings)),
+            None,
+        )
     elif isinstance(policy, Policy):
         kept = path
     else:
@@ -151,7 +154,11 @@ def drive(
     """Let a person drive the robot from the dashboard, by the task's actions, until Ctrl-C or `episodes`."""
     chosen = Options.parse({**options, "dashboard": True}, "drive")
     given = {"task": task, "on": on, "episodes": MAX_EPISODES if episodes is None else episodes, "seed": seed}
-    config = new_config(given | {"record": record, "record_mb": record_mb}, _path(robot), _settings(settings))
+    config = new_config(
+        given | {"method": DEFAULT_METHOD, "record": record, "record_mb": record_mb},
+        _path(robot),
+        _settings(settings),
+    )
     with _attached(chosen, config, "Driving", None, RunFolder(Path(out))) as run_options:
         drive_by_hand(config, run_options)
 

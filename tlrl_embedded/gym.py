@@ -16,6 +16,7 @@ from tlrl_embedded.platforms import PLATFORMS
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.starting import new_config
 from tlrl_embedded.sim.film import Animation
+from tlrl_embedded.tasks import DEFAULT_METHOD
 from tlrl_embedded.tasks.environment import RobotEnvironment
 from tlrl_embedded.tasks.task import Task
 
@@ -25,6 +26,7 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
 
     An observation is clipped to its axes' ranges, as the learner's bins would clip it. The last step's
     info has `is_success`. With `render_mode="rgb_array"`, `render` shows a robot's world from above.
+    A `method` that has a state or actions of its own lends them to the environment.
     """
 
     metadata = {"render_modes": ["rgb_array"], "render_fps": 2}  # noqa: RUF012
@@ -36,11 +38,12 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
         robot: str | os.PathLike[str] | None = None,
         settings: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
+        method: str = DEFAULT_METHOD,
     ) -> None:
         if on in PLATFORMS and PLATFORMS[on].real_motors:
             raise ValueError(f"on={on!r} is no simulation, and a real robot would drive on between steps")
         self._config = config = new_config(
-            {"task": task, "on": on}, Path(robot) if robot else None, settings or {}
+            {"task": task, "on": on, "method": method}, Path(robot) if robot else None, settings or {}
         )
         if config.robot is None:
             self.metadata = {**self.metadata, "render_modes": []}

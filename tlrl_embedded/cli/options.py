@@ -13,7 +13,7 @@ from tlrl_embedded.model.errors import hint
 from tlrl_embedded.platforms import PLATFORMS, SIMULATOR
 from tlrl_embedded.recording import RECORDING_MB
 from tlrl_embedded.sim import PARTS
-from tlrl_embedded.tasks import METHODS
+from tlrl_embedded.tasks import METHODS, ROBOT_METHODS
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -77,7 +77,8 @@ on = click.option(
     help=" ".join(f"{name}: {row.summary}." for name, row in PLATFORMS.items()) + f"  [default: {SIMULATOR}]",
 )
 method = click.option(
-    "--method", help=f"How to learn: {', '.join(METHODS)}, or one of the task's own.  [default: the task's]"
+    "--method",
+    help=f"How to learn: {', '.join(METHODS | ROBOT_METHODS)}, or the task's own.  [default: the task's]",
 )
 robot = click.option("--robot", type=FILE, metavar="robot.toml", help="The robot's profile.")
 seed = click.option("--seed", type=int, help="Seeds all that is random.  [default: 0]")

@@ -34,6 +34,8 @@ class Decision(NamedTuple):
     """Whether a person cut the action before short. It then has no reward, and teaches nothing."""
     in_doubt: bool = False
     """Whether a part of the robot seemed to have failed. The action before then teaches nothing."""
+    primitive: int | None = None
+    """The task's own action that is carried out, if one is. A method may have actions of its own."""
 
 
 class Callback:

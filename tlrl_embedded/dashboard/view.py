@@ -145,7 +145,8 @@ class View(Callback):
             "lapsed": arbiter.lapsed,
             "fault": environment.executive.fault and for_shell(environment.executive.fault),
             "period": 1000 / config.robot.camera.rate,
-            "actions": list(environment.actions),
+            "actions": list(environment.task.actions),
+            "choices": list(environment.actions),
             "axes": [asdict(axis) for axis in environment.axes],
             "state": [_number(value) for value in decision.observation] if decision else [],
             "episode": min(len(successes) + 1, config.episodes),
@@ -186,15 +187,16 @@ class View(Callback):
 
 
 def _choice(valued: Valued | None, status: str) -> dict[str, Any]:
-    """The action under way, and the values that stood when it was chosen."""
+    """The primitive and the method's choice under way, and the values that stood when it was made."""
     if valued is None:
-        return {"action": None, "values": None}
+        return {"action": None, "choice": None, "values": None}
     decision, by_layer, combined = valued
     action = decision.action if status == ("person" if decision.by_person else "policy") else None
+    shown: dict[str, Any] = {"action": None if action is None else decision.primitive, "choice": action}
     if decision.learner is None or by_layer is None or combined is None:
-        return {"action": action, "values": None}
+        return shown | {"values": None}
     own = None if decision.by_person else action
-    return {"action": action, "values": describe_values(decision.learner, by_layer, combined, own)}
+    return shown | {"values": describe_values(decision.learner, by_layer, combined, own)}
 
 
 def describe_values(

@@ -56,7 +56,15 @@ def measure_speed(profile: FullProfile, seconds: float) -> dict[str, Any]:
     task = simulator.task
     with _TimedPlatform(profile, task.scene or Scene) as platform:
         advance(
-            policy, RobotEnvironment(task, platform, simulator.predictor, time_limit=EPISODE_SECONDS), seconds
+            policy,
+            RobotEnvironment(
+                task,
+                platform,
+                simulator.predictor,
+                time_limit=EPISODE_SECONDS,
+                adapter=type(simulator.adapter),
+            ),
+            seconds,
         )
         health = platform.health()
     camera = profile.camera

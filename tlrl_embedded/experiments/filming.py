@@ -39,7 +39,7 @@ class Filming(Callback):
             self._add("success" if result.success else "no success")
 
     def save(self, path: Path) -> None:
-        self._animation.save(path, self._environment.task.primitive_time / SPEED_UP)
+        self._animation.save(path, self._environment.adapter.primitive_time / SPEED_UP)
 
     def _add(self, caption: str) -> None:
         scene, tick = self._environment.platform.scene, self._tick

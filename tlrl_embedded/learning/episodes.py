@@ -40,6 +40,9 @@ class Agent(Protocol):
     ) -> None:
         """Learn from a move that someone else chose."""
 
+    def feedback(self, observation: Observation, action: int, amount: float, /) -> None:
+        """The part of a move's reward that a person gave, told before the reward itself."""
+
 
 Player = Any
 """Whatever an environment's `play_many` takes: an Agent, unless the environment says otherwise."""

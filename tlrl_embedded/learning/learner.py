@@ -131,6 +131,11 @@ class Learner(CoreLearner):
         means: NDArray[np.float64] = np.add.reduceat(by_mesh, tilings.cumsum() - tilings) / tilings[:, None]
         return means
 
+    def feedback(
+        self, observation: Sequence[SupportsFloat] | NDArray[Any], action: int, amount: float
+    ) -> None:
+        """The part of a move's reward that a person gave. Only a learner that ignores rewards needs it."""
+
     def frozen(self) -> FixedAgent:
         """An agent that acts greedily by these same tables, and learns nothing."""
         return FixedAgent(self.act, self)

@@ -40,6 +40,8 @@ class Method:
     """The keys that it takes. One that is left at None gets the task's default, or else the learner's."""
     sample_efficient = False
     """Whether it learns in so few episodes that a run is shorter by default."""
+    adapter: Any = None
+    """For a method that needs a robot, the `tasks.adapter.Adapter` class through which it meets the task."""
     deliberate = True
     """Whether its choices say anything about the state, as a random policy's do not."""
 

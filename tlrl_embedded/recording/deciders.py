@@ -44,6 +44,8 @@ class Relearner(Decider):
         elif last.by_person or last.action != self._action:  # It must learn from the move that was made.
             learner.abandon()
             teach_move(learner, last, recorded)
+        elif recorded.added_reward:
+            learner.feedback(last.observation, self._action, recorded.added_reward)
         if recorded.action is not None:
             observation = recorded.observation
             self._action = (
@@ -65,6 +67,8 @@ class Relearner(Decider):
 
 def teach_move(learner: Learner, start: DecisionMessage, end: DecisionMessage) -> None:
     assert start.action is not None
+    if end.added_reward:
+        learner.feedback(start.observation, start.action, end.added_reward)
     learner.observe(start.observation, start.action, end.reward, end.observation, end.terminated)
 
 

@@ -132,6 +132,7 @@ class DecisionMessage(Message):
     by_person: bool
     after_break: bool
     in_doubt: bool = False
+    primitive: NonNegativeInt | None = None
 
     def leads_to(self, other: "DecisionMessage") -> bool:
         """Whether the two are the start and the end of one move."""

@@ -9,16 +9,16 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tlrl_embedded.control.reflex import Reflex
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Sighting
 from tlrl_embedded.recording.deciders import Decider, decider_for
 from tlrl_embedded.recording.messages import DecisionMessage, ImageMessage, TickMessage
 from tlrl_embedded.recording.reader import Recording
+from tlrl_embedded.recording.reenactment import Reenactment, reopened
 from tlrl_embedded.runs.layering import configure
 from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.tasks.adapter import Adapter
 from tlrl_embedded.tasks.environment import RobotEnvironment
-from tlrl_embedded.tasks.task import Task
 from tlrl_embedded.vision.detector import Box, Detector
 
 JPEG_TOLERANCE = 0.05
@@ -82,16 +82,13 @@ def open_replay(
     predictor = (policy and policy.predictor) or recording.predictor
     own = policy is None
     policy = policy or recording.policy()
-    with config.open(predictor) as environment:
-        assert isinstance(environment, RobotEnvironment)
-        recording.check_task([axis.name for axis in environment.axes], environment.actions)
+    with reopened(recording, config, predictor, policy) as (recorded, today):
         if policy is not None:
-            policy.check_task(environment)
             policy.check_settings(config)
-        decider = decider_for(policy, environment, own and recording.about.learning) if policy else None
+        decider = decider_for(policy, today, own and recording.about.learning) if policy else None
         # A user's own eye is code that only the recording names.
         seeing = profile or (None if recording.profile.camera.own_eye else recording.profile)
-        yield Replay(recording, environment, decider, own, seeing)
+        yield Replay(recording, recorded, today.adapter, decider, own, seeing)
 
 
 class Replay:
@@ -100,15 +97,17 @@ class Replay:
     def __init__(
         self,
         recording: Recording,
-        environment: RobotEnvironment,
+        recorded: RobotEnvironment,
+        adapter: Adapter,
         decider: Decider | None,
         own_policy: bool,
         seeing: Profile | None,
     ) -> None:
+        """The decider meets the task through `adapter`, which need not be the recorded method's."""
         self._recording, self._decider, self._seeing = recording, decider, seeing
         self._own_policy = own_policy
-        self._new_task, self._profile = environment.new_task, environment.platform.profile
-        self._spans = np.array([axis.high - axis.low for axis in environment.axes])
+        self._recorded, self._adapter = recorded, adapter
+        self._spans = np.array([axis.high - axis.low for axis in recorded.axes])
         self._names = recording.about.actions
         self._episode: int | None = None
         self.findings = Findings(has_policy=decider is not None)
@@ -136,8 +135,7 @@ class Replay:
     def _begin(self, episode: int) -> None:
         self.findings.episodes += 1
         self._episode, self._serial, self._unbroken = episode, 0, True
-        self._as_recorded, self._as_seen = self._new_task(), self._new_task()
-        self._reflex, self._blocked = Reflex(self._profile), False
+        self._as_recorded, self._as_seen = Reenactment(self._recorded), Reenactment(self._recorded)
         self._detector: Detector | None = None
         self._started: float | None = None
         self._action: int | None = None
@@ -159,56 +157,42 @@ class Replay:
             self._frame, self._marks, self._saw = frame, self._detector.marks, True
         elif frame is not None or self._sighting is None or self._sighting.time != recorded.time:
             self._sighting, self._frame, self._marks, self._saw = recorded, frame, {}, False
-        self._command(applied=tick.command is not None)
-        self._as_recorded.sense(reading, recorded)
-        self._as_seen.sense(reading, self._sighting)
+        self._as_recorded.tick(reading, recorded, tick.command is not None)
+        self._as_seen.tick(reading, self._sighting, tick.command is not None)
+        if tick.command is None:
+            self._action = self._today = None
         action = None if self._action is None else self._names[self._action]
         return ReplayedTick(
             tick.episode, self._seconds, self._frame, self._sighting, self._marks, action, self._today
         )
 
-    def _command(self, applied: bool) -> None:
-        """The task was also asked for the command that a person's stop refused, but for none after it."""
-        if self._action is not None:
-            command = self._as_recorded.command(self._action)
-            self._blocked |= applied and self._reflex.apply(command, self._as_recorded.reading) is not command
-            self._as_seen.command(self._action)
-        if not applied:
-            self._action = self._today = None
-
     def _decide(self, recorded: DecisionMessage) -> None:
-        if recorded.after_break:
-            self._command(applied=False)
-        self._as_recorded.blocked = self._as_seen.blocked = self._blocked
-        self._blocked = False
         self._action, self._today = recorded.action if self._started is not None else None, None
         if self._decider is not None:
             self._decider.follow(recorded)
-        if recorded.action is None:
-            return
         if not self._unbroken or self._started is None:
-            self.findings.unchecked += 1
+            self.findings.unchecked += recorded.action is not None
             return
-        self._compare(self._as_recorded, recorded, self.findings.sightings, 0)
         # Without a frame the task must still be asked, since observing is part of how it keeps track.
-        seen = self.findings.vision if self._saw else Comparison()
-        self._compare(self._as_seen, recorded, seen, JPEG_TOLERANCE)
+        self._as_recorded.decide(recorded)
+        self._as_seen.decide(recorded)
+        if recorded.action is not None:
+            self._compare(self._as_recorded, recorded, self.findings.sightings, 0)
+        if recorded.action is not None and self._saw:
+            self._compare(self._as_seen, recorded, self.findings.vision, JPEG_TOLERANCE)
 
     def _compare(
-        self, task: Task, recorded: DecisionMessage, comparison: Comparison, tolerance: float
+        self, again: Reenactment, recorded: DecisionMessage, comparison: Comparison, tolerance: float
     ) -> None:
-        assert recorded.action is not None
-        if recorded.step:
-            task.judge()
-        observation = task.observe()
         comparison.decisions += 1
-        errors = np.abs(np.subtract(observation, recorded.observation))
+        errors = np.abs(np.subtract(again.observation(self._recorded.adapter), recorded.observation))
         comparison.states_differ += not (errors <= tolerance * self._spans).all()
-        if self._decider is None or (recorded.by_person and self._own_policy):
+        then = again.translated(recorded, self._adapter)
+        if self._decider is None or then.action is None or (recorded.by_person and self._own_policy):
             return
-        today = self._decider.choice(recorded, observation)
-        if today != recorded.action:
-            self._today, then = self._names[today], self._names[recorded.action]
+        today = self._decider.choice(then, again.observation(self._adapter))
+        if today != then.action:
+            self._today, was = self._adapter.actions[today], self._adapter.actions[then.action]
             comparison.differences.append(
-                Difference(recorded.episode, recorded.step, self._seconds, then, self._today)
+                Difference(recorded.episode, recorded.step, self._seconds, was, self._today)
             )

@@ -11,6 +11,7 @@ from tlrl_embedded.learning.methods import LearnerMethod
 from tlrl_embedded.recording.deciders import teach_move
 from tlrl_embedded.recording.messages import DecisionMessage, EpisodeMessage
 from tlrl_embedded.recording.reader import Recording
+from tlrl_embedded.recording.reenactment import decisions_for, reopened
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.tasks.config import same_task
 
@@ -69,12 +70,13 @@ def _files(sources: Sequence[Path]) -> list[Path]:
 def _moves(recording: Recording, policy: Policy) -> list[Move]:
     if not same_task(recording.config.task, policy.config.task):
         raise ValueError(f"{recording.path} is of {recording.config.task}, not {policy.config.task}")
-    recording.check_task([axis.name for axis in policy.axes or ()], policy.actions)
     try:
         policy.check_settings(recording.config)
     except ValueError as error:
         raise ValueError(f"{recording.path} is of another robot: {error}") from error
-    decisions = cast(list[DecisionMessage], list(recording.messages(DecisionMessage)))
+    config = recording.config.simulated().naming(policy.config.task_as_given)
+    with reopened(recording, config, recording.predictor, policy) as (recorded, today):
+        decisions = list(decisions_for(recording, recorded, today.adapter))
     ends = cast(list[EpisodeMessage], list(recording.messages(EpisodeMessage)))
     achieved = {decision.episode for decision in decisions if decision.terminated}
     achieved -= {end.episode for end in ends if not end.success}

@@ -75,7 +75,10 @@ class Policy:
     @classmethod
     def of(cls, learner: Learner, config: Config) -> Self:
         """For a learner that was trained in a loop of the user's own, with these settings."""
-        kinds = {getattr(config.method_named(name), "kind", None): name for name in reversed(config.methods)}
+        kinds = {
+            getattr(config.method_named(name), "kind", None): name
+            for name in [*reversed(config.methods), config.method]
+        }
         if type(learner) not in kinds:
             raise ValueError(f"{config.task} cannot be played by a {type(learner).__name__}")
         config = config.updated(

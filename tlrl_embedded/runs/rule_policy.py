@@ -13,10 +13,11 @@ from tlrl_embedded.learning.spaces import Axis
 from tlrl_embedded.rules.document import Document
 from tlrl_embedded.rules.rule_list import RuleList
 from tlrl_embedded.runs.policy import Policy
+from tlrl_embedded.tasks import DEFAULT_METHOD
 from tlrl_embedded.tasks.config import Config, parse_config
 
 # The command line alone says where and for how long rules run.
-_NOT_STORED = {"task", "method", "on", "episodes", "seed", "seeds", "robot_file", "record", "record_mb"}
+_NOT_STORED = {"task", "on", "episodes", "seed", "seeds", "robot_file", "record", "record_mb"}
 
 
 @dataclass(kw_only=True)
@@ -38,7 +39,9 @@ class RulePolicy(Policy):
             rules = document.rule_list()
             for key in sorted(_NOT_STORED & document.settings.keys()):
                 raise ValueError(f"settings cannot hold {key!r}")
-            config = parse_config({**document.settings, "task": document.task}, "task and settings")
+            config = parse_config(
+                {"method": DEFAULT_METHOD, **document.settings, "task": document.task}, "task and settings"
+            )
             if config.hierarchical != (document.upper_layer is not None):
                 raise ValueError(
                     f"rules for {config.task} name {'a' if config.hierarchical else 'no'} upper_layer"
@@ -65,6 +68,8 @@ class RulePolicy(Policy):
     def document(self, folder: Path) -> Document:
         """For a file in `folder`."""
         settings = self.config.model_dump(mode="json", exclude=_NOT_STORED, exclude_none=True)
+        if self.method.adapter is None:  # Any other method's rules are in the task's own axes and actions.
+            del settings["method"]
         settings["tuning"] = {
             key: value for key, value in self.config.tuning.items() if key in self.config.own_keys
         }

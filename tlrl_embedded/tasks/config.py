@@ -21,7 +21,7 @@ from tlrl_embedded.platforms import PLATFORMS, SIMULATOR, PlatformRow
 from tlrl_embedded.platforms.base import USUAL, RunOptions
 from tlrl_embedded.rules.distilling import EVALUATIONS_A_ROUND, Distiller, Progress
 from tlrl_embedded.rules.rule_list import RuleList
-from tlrl_embedded.tasks import DEFAULT_METHOD, METHODS, TASKS
+from tlrl_embedded.tasks import DEFAULT_METHOD, METHODS, ROBOT_METHODS, TASKS
 from tlrl_embedded.tasks.profile_file import FullProfile
 
 MAX_SEEDS = 1000
@@ -82,7 +82,7 @@ class Config(Settings):
         """Runs any code that the config names, so a policy's config must pass through `configure` first."""
 
     def method_named(self, name: str) -> Method:
-        method: Method = resolve_name(METHODS[name])(name)
+        method: Method = resolve_name((METHODS | ROBOT_METHODS)[name])(name)
         return method
 
     def new_predictor(self, seed: int) -> Predictor | None:
@@ -145,6 +145,11 @@ class Config(Settings):
 
     def simulated(self) -> Self:
         return self.model_copy(update={"on": SIMULATOR})
+
+    def for_method(self, method: str) -> Self:
+        """The same task as another method would meet it, with that method's defaults."""
+        own = {key: value for key, value in self.tuning.items() if key in self.own_keys}
+        return self.model_copy(update={"method": method, "tuning": own})
 
     def for_seed(self, seed: int) -> Self:
         return self.model_copy(update={"seed": seed, "seeds": 1})

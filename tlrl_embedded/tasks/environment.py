@@ -18,6 +18,7 @@ from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.platforms.base import USUAL, Platform, RunOptions
 from tlrl_embedded.sim.breakage import Breakage
+from tlrl_embedded.tasks.adapter import Adapter
 from tlrl_embedded.tasks.episode import RobotEpisode
 from tlrl_embedded.tasks.task import Task
 
@@ -37,16 +38,18 @@ class RobotEnvironment(Environment):
         options: RunOptions = USUAL,
         time_limit: float | None = None,
         new_task: Callable[[], Task] | None = None,
+        adapter: type[Adapter] = Adapter,
     ) -> None:
         """The platform is open. `new_task` makes each episode's instance of the task."""
         profile, notify = platform.profile, options.callbacks.on_notice
         self.task, self.platform, self.predictor = task, platform, predictor
-        self.axes, self.layers, self.actions = task.axes, task.layers, task.actions
-        self.symmetry, self.gamma = task.symmetry, task.gamma
+        self.new_task = new_task or partial(task, profile, predictor)
+        self.adapter = shown = adapter(task, self.new_task)
+        self.axes, self.layers, self.actions = shown.axes, shown.layers, shown.actions
+        self.symmetry, self.gamma = shown.symmetry, task.gamma
         self.time_limit: float = time_limit or task.time_limit
         self.resolved = {"time_limit": self.time_limit}
         self.versions = {"firmware": platform.firmware} if platform.firmware else {}
-        self.new_task = new_task or partial(task, profile, predictor)
         supervisor = Supervisor(profile, options.unattended, task.target)
         self.executive = Executive(profile, platform, supervisor, options.arbiter, options.rearm, notify)
         self.caretaker = Caretaker(self.new_task, supervisor, notify) if options.unattended else None
@@ -83,7 +86,7 @@ class RobotEnvironment(Environment):
             with executive.running(
                 task.sense, callbacks.on_tick if callbacks.heeds("on_tick") else None
             ) as loop:
-                yield RobotEpisode(task, platform, executive, loop, self.time_limit, callbacks)
+                yield RobotEpisode(task, self.adapter, platform, executive, loop, self.time_limit, callbacks)
 
     def play(self, agent: Agent, random: np.random.Generator) -> Result:
         """A fault ends the episode as no success. If it ends the run too, the next episode raises it."""

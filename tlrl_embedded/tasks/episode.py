@@ -12,6 +12,7 @@ from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.platforms.base import Platform
+from tlrl_embedded.tasks.adapter import Adapter
 from tlrl_embedded.tasks.task import FAILED, Failure, Task
 
 
@@ -25,6 +26,7 @@ class RobotEpisode:
     def __init__(
         self,
         task: Task,
+        adapter: Adapter,
         platform: Platform,
         executive: Executive,
         loop: ControlLoop,
@@ -36,8 +38,9 @@ class RobotEpisode:
         self.blocked_steps = 0
         """Those in which the reflex overrode a command."""
         self._executive, self._loop, self._callbacks = executive, loop, callbacks
+        self._adapter, self._commands = adapter, adapter.commands(task)
         self._arbiter, self._supervisor = executive.arbiter, executive.supervisor
-        self._ticks = ticks_in(task.primitive_time, task.profile)
+        self._ticks = ticks_in(adapter.primitive_time, task.profile)
         self._steps_left = max(1, round(time_limit / (self._ticks / task.profile.camera.rate)))
         self._started_at = platform.clock.now()
         self._tells = callbacks.heeds("on_decision")
@@ -51,16 +54,18 @@ class RobotEpisode:
         if self._arbiter is not None:
             self._arbiter.key = None
             self._wait_for_a_driver(self._arbiter)
-        self._observation = self.task.observe()
+        self._observation = self._adapter.observe(self.task, self.task.observe())
         return self._observation
 
     def step(
-        self, action: int, meanwhile: Callable[[], None] | None = None, by_person: bool = False
+        self, action: int, meanwhile: Callable[[], None] | None = None, key: int | None = None
     ) -> Outcome:
-        self._tell(action, by_person)
+        """With a person's `key`, that primitive is carried out, and `action` only stands for it."""
+        self._tell(action, key)
+        commands, chosen = (self._commands, action) if key is None else (self.task.command, key)
         overrides = self._loop.overrides
         try:
-            self._loop.perform(self.task.command, action, self._ticks, meanwhile)
+            self._loop.perform(commands, chosen, self._ticks, meanwhile)
         except OverruledError:
             return self._cut_short(overrides)
         self._steps_left -= 1
@@ -103,9 +108,11 @@ class RobotEpisode:
                 # A policy that is being scored gets no credit for an episode in which a person drove.
                 self._no_credit |= not (self._learning or self._arbiter.by_hand)
                 agent.abandon()
-                action = key
-            observation, reward, terminated, truncated = self.step(action, meanwhile, key is not None)
+                action = self._adapter.nearest(self.task, key)
+            observation, reward, terminated, truncated = self.step(action, meanwhile, key)
             teaches = not (self._after_break or self._supervisor.in_doubt())
+            if teaches and self._added_reward:
+                agent.feedback(before, action, self._added_reward)
             if teaches and key is None:
                 if terminated:
                     return agent.terminate(reward)
@@ -124,7 +131,7 @@ class RobotEpisode:
         self.task.blocked = self._loop.overrides > overrides_before
         self.blocked_steps += self.task.blocked
         judgement = self.task.judge()
-        self._observation = self.task.observe()
+        self._observation = self._adapter.observe(self.task, self.task.observe())
         return judgement
 
     def _count(self, reward: float, terminated: bool, truncated: bool) -> Outcome:
@@ -169,12 +176,20 @@ class RobotEpisode:
             self._started_at += clock.now() - began
         arbiter.key = held
 
-    def _tell(self, action: int | None, by_person: bool = False, terminated: bool = False) -> None:
-        if self._tells:
-            rewards, now = (self._reward, self._added_reward), self.platform.clock.now()
-            doubts = self._after_break, self._supervisor.in_doubt()
-            self._callbacks.on_decision(
-                Decision(
-                    now, self._observation, *rewards, action, terminated, self._learner, by_person, *doubts
-                )
-            )
+    def _tell(self, action: int | None, key: int | None = None, terminated: bool = False) -> None:
+        if not self._tells:
+            return
+        decision = Decision(
+            self.platform.clock.now(),
+            self._observation,
+            self._reward,
+            self._added_reward,
+            action,
+            terminated,
+            self._learner,
+            by_person=key is not None,
+            after_break=self._after_break,
+            in_doubt=self._supervisor.in_doubt(),
+            primitive=self._adapter.primitive(action) if key is None and action is not None else key,
+        )
+        self._callbacks.on_decision(decision)

@@ -15,6 +15,8 @@ from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.user_code import blaming, file_of
 from tlrl_embedded.platforms.base import USUAL, Platform, RunOptions
 from tlrl_embedded.sim.scene import Scene
+from tlrl_embedded.tasks import METHODS, ROBOT_METHODS
+from tlrl_embedded.tasks.adapter import Adapter
 from tlrl_embedded.tasks.config import Config
 from tlrl_embedded.tasks.environment import RobotEnvironment
 from tlrl_embedded.tasks.predictor_training import train_predictor
@@ -30,6 +32,7 @@ MAX_TIME_LIMIT = 86_400
 class RobotConfig(Config):
     table = "robot"
     own_keys = ("time_limit",)
+    methods = (*METHODS, *ROBOT_METHODS)
     task_class: ClassVar[type[Task]]
 
     robot: FullProfile = FullProfile()
@@ -45,7 +48,13 @@ class RobotConfig(Config):
         ):
             new_task = partial(self.new_task, task, profile, predictor)
             environment = RobotEnvironment(
-                task, opened, predictor, options, self.tuning.get("time_limit"), new_task
+                task,
+                opened,
+                predictor,
+                options,
+                self.tuning.get("time_limit"),
+                new_task,
+                self.chosen_method.adapter or Adapter,
             )
             yield environment
             environment.finish()

@@ -59,16 +59,16 @@ function showOutcomes(outcomes) {
   ]).reverse());
 }
 
-function whyChosen({ values, action, status }) {
+function whyChosen({ values, choice, status }) {
   if (!values) return "no learner has decided";
   if (status === "person") return "a person is choosing";
-  if (action === null) return "at the last move";
+  if (choice === null) return "at the last move";
   if (values.exploring) return "exploring: not the best action";
   return values.deciding === null ? "no preference here yet" : `layer ${values.deciding + 1} is deciding`;
 }
 
 function showValues(view) {
-  const { values, actions, action } = view, layers = values?.axes;
+  const { values, choices, choice } = view, layers = values?.axes;
   setText(byId("values-note"), whyChosen(view));
   if (!values) return fill("values", []), fill("layers", []);
   const name = (layer, text) => ({ text, kind: layer === values.deciding ? "deciding" : "" });
@@ -82,7 +82,7 @@ function showValues(view) {
   });
   fill("values", [
     ["layer", ...layers.map((_, layer) => name(layer, layer + 1)), "all"],
-    ...actions.map((text, a) => [{ text, kind: a === action ? "chosen" : "" }, ...columns.map((c) => c[a])]),
+    ...choices.map((text, a) => [{ text, kind: a === choice ? "chosen" : "" }, ...columns.map((c) => c[a])]),
   ], true);
   fill("layers", layers.map((axes, layer) => [name(layer, layer + 1), name(layer, axes.join(", "))]));
 }
