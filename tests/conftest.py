@@ -117,3 +117,15 @@ def trained_predictor(make_profile):
     from tlrl_embedded.tasks.predictor_training import train_predictor
 
     return train_predictor(make_profile(), seed=0)
+
+
+@pytest.fixture(scope="session")
+def mujoco_platform():
+    """Its class. Without the extra or OpenGL the test is skipped, but in CI it fails."""
+    try:
+        from tlrl_embedded.platforms.mujoco.platform import MujocoPlatform
+    except ValueError as lack:
+        if os.environ.get("CI") == "true":
+            raise
+        pytest.skip(str(lack))
+    return MujocoPlatform

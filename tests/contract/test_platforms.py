@@ -49,6 +49,7 @@ PROTOCOLS = {
     "twin": [*DRIVERS],
     "virtual": [DEFAULT_DRIVER],
     "avr": [DEFAULT_DRIVER],
+    "mujoco": [DEFAULT_DRIVER],
     "bench": [DEFAULT_DRIVER],
     "hardware": [*DRIVERS, "own"],
 }
@@ -81,10 +82,12 @@ def film_the_partner(profile, path):
 
 
 @pytest.fixture
-def opened(name, driver, tmp_path, monkeypatch):
+def opened(name, driver, tmp_path, monkeypatch, request):
     """The platform, and the body whose wheels its board really drives."""
     if name == "avr" and not avr.available() and os.environ.get("CI") != "true":
         pytest.skip("needs simavr")
+    if name == "mujoco":
+        request.getfixturevalue("mujoco_platform")
     monkeypatch.chdir(tmp_path)
     (tmp_path / "own.py").write_text(OWN_CLASS)
     new_board, keys = BOARDS[driver]
@@ -114,7 +117,7 @@ def test_it_sees_drives_within_its_limit_counts_and_stops(opened):
     platform, body = opened
     ticks, clock = [], platform.clock
     with ControlLoop(platform.profile, platform.robot, platform.eye, clock, ticked=ticks.append) as loop:
-        assert body.left.travel == body.right.travel == 0
+        assert (body.left.travel, body.right.travel) == pytest.approx((0, 0), abs=1e-5)  # Under a tick.
         loop.perform(lambda _: Command(1.0, 1.0, 0.0), action=0, ticks=18)
         assert body.left.duty > 0 < body.right.duty
         for _ in range(12):

@@ -8,7 +8,7 @@ from pkgutil import resolve_name
 import click
 
 from tlrl_embedded.cli import options
-from tlrl_embedded.platforms import EMULATED
+from tlrl_embedded.platforms import BOARDS
 from tlrl_embedded.tasks import SHOWCASE, TASKS
 
 
@@ -41,7 +41,7 @@ def see(sources: tuple[str, ...], robot: Path | None, as_json: bool, out: Path |
 @click.command()
 @click.option(
     "--board",
-    type=options.OneOf(EMULATED),
+    type=options.OneOf(BOARDS),
     default="virtual",
     help="virtual: the firmware's C, built for this computer (default). avr: its image in simavr.",
 )

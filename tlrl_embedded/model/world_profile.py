@@ -48,12 +48,22 @@ class PartnerSettings(Settings):
         return self
 
 
+class MujocoSettings(Settings):
+    """The light and the markers' inks on the `mujoco` platform."""
+
+    light: Literal["even", "side"] = "even"
+    """From all round and overhead, or from one low lamp at the side."""
+    inks: Literal["pure", "printed"] = "pure"
+    """The hues of the [colours] table at full saturation, or a printer's duller ones."""
+
+
 class WorldProfile(Settings):
     arena: Arena = Arena()
     collar: Collar = Collar()
     posts: Posts = Posts()
     follower: FollowerSettings = FollowerSettings()
     partner: PartnerSettings = PartnerSettings()
+    mujoco: MujocoSettings = MujocoSettings()
 
     @model_validator(mode="after")
     def _cage_fits(self) -> Self:

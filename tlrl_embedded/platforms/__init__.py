@@ -25,6 +25,11 @@ PLATFORMS = {
         "the same with the firmware's image in simavr",
         emulated_board=True,
     ),
+    "mujoco": PlatformRow(
+        f"{__name__}.mujoco.platform:MujocoPlatform",
+        "the real firmware and vision, on MuJoCo's physics and lit frames",
+        emulated_board=True,
+    ),
     "bench": PlatformRow(
         f"{__name__}.bench:BenchPlatform",
         "a real board with its wheels in the air, in a simulated arena",
@@ -37,6 +42,8 @@ PLATFORMS = {
 SIMULATOR = "sim"
 """The default, and where a task is tried out before anything real is opened."""
 EMULATED = tuple(name for name, row in PLATFORMS.items() if row.emulated_board)
+BOARDS = "virtual", "avr"
+"""Those whose board can be served alone, in our own simulator."""
 HARDWARE = "hardware"
 WITH_DEVICES = (HARDWARE, *EMULATED)
 """Those with both a board and a camera of their own, which the doctor can check."""

@@ -80,8 +80,7 @@ class VirtualPlatform(Platform):
         return VirtualBoard()
 
     def reset(self, random: np.random.Generator) -> None:
-        self.scene = scene = self._new_scene(self._truth, random)
-        self._renderer.reseed(int(random.integers(2**32)))
+        self.scene = scene = self._stage(random)
         program: type[PartnerProgram] | None = (
             type(scene).partner_program if self._options.unattended else None
         )
@@ -90,12 +89,8 @@ class VirtualPlatform(Platform):
             self._wiring.carry_to(scene)
         else:
             self._switch_on(scene)
-        # A new detector remembers nothing of the episode before.
-        detector, latency = new_detector(self.profile), self.profile.camera.latency
-        self.eye = RenderedEye(scene.world, self._renderer, detector, self._wiring.origin, latency)
-        self.clock = self._paced(
-            self._wiring if program is None else self._add_partner(program, scene, random)
-        )
+        self.eye = self._new_eye()
+        self.clock = self._paced(self._wiring if program is None else self._add_partner(program, random))
 
     def connect(self, profile: Profile) -> AbstractContextManager[Driver]:
         return SerialRobot(self.link.connect, profile, self._wiring)
@@ -105,7 +100,7 @@ class VirtualPlatform(Platform):
         # The allowance is for the clock's rounding to microseconds.
         self._last_given = max(self._last_given + 1, math.ceil(self.clock.now() * rate - 1e-3))
         self.clock.wait_until(self._last_given / rate)
-        return arriving_frame(self.scene.world, self._renderer), self.clock.now()
+        return self._arriving_frame(), self.clock.now()
 
     def link_statistics(self) -> dict[str, int]:
         """Counts are added up over the run's boards, and times are the latest one's."""
@@ -119,9 +114,25 @@ class VirtualPlatform(Platform):
 
     def _prepare(self, opened: ExitStack) -> None:
         opened.enter_context(self._powered)
-        self.scene = self._new_scene(self._truth, np.random.default_rng(0))
+        self.scene = self._stage(np.random.default_rng(0))
         self._wire_up(self.scene)
         self.clock = self._wiring
+
+    def _stage(self, random: np.random.Generator) -> Scene:
+        scene = self._new_scene(self._truth, random)
+        self._renderer.reseed(int(random.integers(2**32)))
+        return scene
+
+    def _new_eye(self) -> Eye:
+        # A new detector remembers nothing of the episode before.
+        detector, latency = new_detector(self.profile), self.profile.camera.latency
+        return RenderedEye(self.scene.world, self._renderer, detector, self._wiring.origin, latency)
+
+    def _new_partner_eye(self, random: np.random.Generator) -> Eye:
+        return _PartnerEye(self.scene.world, self._wiring.origin, random)
+
+    def _arriving_frame(self) -> NDArray[Any]:
+        return arriving_frame(self.scene.world, self._renderer)
 
     def _switch_on(self, scene: Scene) -> None:
         counts = {name: count for name, count in self.link_statistics().items() if not name.endswith("_ms")}
@@ -137,11 +148,11 @@ class VirtualPlatform(Platform):
     def _new_link(self, faults: Faults) -> FaultyLink:
         return self._powered.enter_context(closing(FaultyLink(self.new_board(), faults)))
 
-    def _add_partner(self, program: type[PartnerProgram], scene: Scene, random: np.random.Generator) -> Clock:
+    def _add_partner(self, program: type[PartnerProgram], random: np.random.Generator) -> Clock:
         link, wiring = self._new_link(Faults()), self._wiring
         wiring.add_partner(link)
         robot = self._powered.enter_context(SerialRobot(link.connect, self.profile, wiring, beacon=True))
-        devices = _Partner(robot, _PartnerEye(scene.world, wiring.origin, random), wiring)
+        devices = _Partner(robot, self._new_partner_eye(random), wiring)
         # While the robot's link is being mended the partner gets no ticks, and its board times out.
         options = RunOptions(
             CallbackList([_PartnerNotices(self._options.callbacks)]), rearm=self._options.rearm

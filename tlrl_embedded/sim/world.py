@@ -1,11 +1,20 @@
 """Two robots in a walled arena. The origin is its centre, and the cage is at the +y wall."""
 
+from typing import Protocol
+
 from tlrl_embedded.model.geometry import clamp, length
 from tlrl_embedded.model.noise import Noise
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.sim.body import Body
 from tlrl_embedded.sim.breakage import Breakage
+
+
+class Engine(Protocol):
+    """Another physics engine, which takes the place of ours."""
+
+    def step(self, seconds: float) -> None:
+        """Move the bodies by their motors, and keep them apart."""
 
 
 class World:
@@ -17,6 +26,7 @@ class World:
         self.half_size = profile.arena.size / 2
         self.robot = Body(profile, noise, robot)
         self.partner = Body(profile, noise, partner)
+        self.engine: Engine | None = None
         self._breakage: Breakage | None = None
         self._record()
 
@@ -26,6 +36,16 @@ class World:
         breakage.advance(self.robot, 0.0)
 
     def step(self, seconds: float) -> None:
+        if self.engine is None:
+            self._move(seconds)
+        else:
+            self.engine.step(seconds)
+        self.time += seconds
+        if self._breakage is not None:
+            self._breakage.advance(self.robot, seconds)
+        self._record()
+
+    def _move(self, seconds: float) -> None:
         robot, partner = self.robot.pose, self.partner.pose
         robot_x, robot_y, partner_x, partner_y = robot.x, robot.y, partner.x, partner.y
         self.robot.move(seconds)
@@ -39,10 +59,6 @@ class World:
             if length(robot.x - partner.x, robot.y - partner.y) < 2 * self.radius - 1e-10:
                 # Walls hold both, so they are jammed.
                 robot.x, robot.y, partner.x, partner.y = robot_x, robot_y, partner_x, partner_y
-        self.time += seconds
-        if self._breakage is not None:
-            self._breakage.advance(self.robot, seconds)
-        self._record()
 
     def other(self, body: Body) -> Body:
         return self.partner if body is self.robot else self.robot
