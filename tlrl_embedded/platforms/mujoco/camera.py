@@ -60,7 +60,7 @@ class MujocoCamera:
         smears = self._focal * np.abs((turns + math.pi) % math.tau - math.pi)
         count = min(MAX_PICTURES, 1 + int(smears.max() / PIXELS_APART))
         times = middle + exposure * ((np.arange(count) + 0.5) / count - 0.5)
-        light = np.sum([self._draw(time) for time in times], axis=0, dtype=np.float32)
+        light: MatLike = np.array([self._draw(time) for time in times], np.float32).sum(axis=0)
         half = max(smears[0] / count, 1.0) / 2
         offsets = np.arange(-math.ceil(half - 0.5), math.ceil(half - 0.5) + 1)
         weights = np.clip(half + 0.5 - np.abs(offsets), 0, 1)
