@@ -25,6 +25,8 @@ RAW = {
 
 
 def calibrate_ir(platform: Platform, person: Person, profile: Profile) -> Fit:
+    if not profile.ir.angles_deg:
+        raise ValueError("ir.angles_deg is empty, so the board has no IR sensor to calibrate")
     get_permission(person, "The neck will turn to face ahead. The wheels will stay still.")
     raw = profile.updated(RAW, "the IR fit")
     gaps = np.unique(np.geomspace(LEAST_GAP, 0.8 * profile.ir.reach, GAPS).round(2))[::-1].tolist()

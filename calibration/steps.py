@@ -24,6 +24,8 @@ STEPS: dict[str, Callable[[Platform, Person, Profile], Fit]] = {
 def run_step(name: str, platform: Platform, person: Person, path: Path) -> str:
     """Measure, save to the profile at `path`, and return the report."""
     profile = current_profile(path)
+    if name != "ir" and not profile.camera.present:
+        raise ValueError(f"the {name} step measures with the camera, and camera.present is false")
     fit = STEPS[name](platform, person, profile)
     if name in ("neck", "wheels") and profile.predictor.weights:
         # Its weights made up for the errors of the old values.

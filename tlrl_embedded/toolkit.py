@@ -9,7 +9,7 @@ from tlrl_embedded.model.geometry import bearing_of, image_x, wrap
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.protocols import Clock
 from tlrl_embedded.model.trail import Pose
-from tlrl_embedded.model.values import Command, Detection, Reading, Sighting
+from tlrl_embedded.model.values import Command, Detection, Reading, Scan, Sighting
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.tasks.task import FAILED, Task, Velocity
 from tlrl_embedded.vision.frame_eye import FrameEye
@@ -27,6 +27,7 @@ __all__ = [
     "Profile",
     "Reading",
     "RobotError",
+    "Scan",
     "Scene",
     "Sighting",
     "Symmetry",

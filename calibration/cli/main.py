@@ -55,9 +55,16 @@ def predictor(robot: Path) -> None:
 @click.pass_context
 def everything(context: click.Context, robot: Path) -> None:
     """Run colours, neck, ir, wheels and predictor in turn."""
+    from calibration.profile_update import current_profile
+
+    senses = current_profile(robot).senses
     for command in (colours, neck, ir, wheels, predictor):
         click.secho(f"== {command.name} ==", bold=True)
-        context.invoke(command, robot=robot)
+        need = "ir" if command is ir else "camera"
+        if need in senses:
+            context.invoke(command, robot=robot)
+        else:
+            click.echo(f"Skipped: the robot has no {need}.")
 
 
 @click.group(

@@ -44,7 +44,6 @@ def test_a_file_from_any_editor_loads(load, mark, newline):
         ("wheels = 3", "wheels"),
         ("[camera]\nwidth = 100.5", "camera.width"),
         ("[camera]\nwidth = 1000000", "camera.width"),
-        ("[ir]\nangles_deg = []", "ir.angles_deg"),
         ("[ir]\nangles_deg = [0, 200]", "ir.angles_deg.1"),
         ("[ir]\nangles_deg = [0, 1, 2, 3, 4, 5, 6, 7]", "at most 7"),
         ("[ir]\ngain = 100", "saturate"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from tlrl_embedded.control.obstacles import Obstacles
 from tlrl_embedded.control.tracker import Tracker
 from tlrl_embedded.model.markers import PARTNER
 from tlrl_embedded.model.profile import Profile
@@ -18,7 +19,7 @@ CLEARANCE = 2.0
 
 
 class Perception:
-    """What a robot knows of its surroundings: its latest reading and sighting, and a tracker of `target`."""
+    """What a robot knows of its surroundings: its latest reading and sighting, obstacles, and `target`."""
 
     reading: Reading
     sighting: Sighting
@@ -26,10 +27,13 @@ class Perception:
     def __init__(self, profile: Profile, target: str = PARTNER) -> None:
         self.profile = profile
         self.tracker = Tracker(profile, target)
+        self.obstacles = Obstacles(profile)
 
     def sense(self, reading: Reading, sighting: Sighting) -> None:
         self.reading, self.sighting = reading, sighting
         self.tracker.update(reading, sighting)
+        if reading.scans:
+            self.obstacles.follow(reading)
 
 
 def stand(robot: Perception, seconds: float) -> Manoeuvre:
@@ -67,10 +71,7 @@ def roam(robot: Perception, random: np.random.Generator) -> Manoeuvre:
 
 def way_is_clear(robot: Perception, direction: float) -> bool:
     """Ahead for a positive direction, and behind for a negative one."""
-    profile = robot.profile
-    margin = min(CLEARANCE * profile.reflex_distance, profile.ir.reach)
-    return all(
-        distance >= margin
-        for angle, distance in zip(profile.ir.angles_deg, robot.reading.ir, strict=True)
-        if direction * (90 - abs(angle)) > 0
-    )
+    profile, obstacles = robot.profile, robot.obstacles
+    margin = CLEARANCE * profile.reflex_distance + profile.wheels.cruise_speed * obstacles.scan_seconds
+    free = obstacles.free_travel(robot.reading, 1 if direction > 0 else -1)
+    return free >= margin - profile.safety.stop_distance

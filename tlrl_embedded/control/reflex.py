@@ -1,7 +1,8 @@
-"""The IR stop reflex, which stands between every task and the motors."""
+"""The stop reflex, which stands between every task and the motors."""
 
 import math
 
+from tlrl_embedded.control.obstacles import Obstacles
 from tlrl_embedded.model.profile import IR_DELAY, Profile
 from tlrl_embedded.model.values import Command, Reading
 
@@ -15,6 +16,10 @@ class Reflex:
         self._nearest, self._reach = profile.ir.nearest, profile.ir.reach
         self._fastest = profile.speed_limit
         self._braking_seconds = profile.wheels.lag + IR_DELAY + 1 / profile.camera.rate
+        self._obstacles = Obstacles(profile)
+        self._scan_braking_seconds = (
+            profile.wheels.lag + self._obstacles.scan_seconds + 1 / profile.camera.rate
+        )
         self._quarter_turn = profile.wheels.track * math.pi / 2
         # 1 for a sensor that guards the way ahead, -1 for the way back, 0 for one that looks sideways.
         self._guards = [(abs(angle) < 90) - (abs(angle) > 90) for angle in profile.ir.angles_deg]
@@ -22,6 +27,7 @@ class Reflex:
         self._barred, self._blind_at, self._turned = 0, 0.0, 0.0
 
     def apply(self, command: Command, reading: Reading) -> Command:
+        self._obstacles.follow(reading)
         forward = (command.left + command.right) / 2
         if forward == 0 or not self._blocked(1 if forward > 0 else -1, abs(forward), reading):
             return command
@@ -29,6 +35,13 @@ class Reflex:
         return Command(-turn, turn, command.neck)
 
     def _blocked(self, way: int, speed: float, reading: Reading) -> bool:
+        braking_distance = min(speed, self._fastest) * self._scan_braking_seconds
+        return (
+            self._ir_blocked(way, speed, reading)
+            or self._obstacles.scanned_travel(reading, way) <= braking_distance
+        )
+
+    def _ir_blocked(self, way: int, speed: float, reading: Reading) -> bool:
         travel, turned = way * (reading.left + reading.right) / 2, reading.right - reading.left
         known = way == self._barred and abs(turned - self._turned) < self._quarter_turn
         if known and travel > self._blind_at:

@@ -162,15 +162,16 @@ def _check_wheels(profile: Profile) -> None:
 
 def _analog_pins(profile: Profile) -> tuple[int, ...]:
     ros, sensors = profile.ros, len(profile.ir.angles_deg)
-    if ros.ir_pins is None or len(ros.ir_pins) not in (0, sensors):
+    wired = ros.ir_pins if sensors else ros.ir_pins or ()
+    if wired is None or len(wired) not in (0, sensors):
         raise ValueError(
             f"ros.ir_pins must list the analog pin of each of the {sensors} sensors in ir.angles_deg, "
             "or be [] to drive with nothing to stop the robot at an obstacle"
         )
-    pins = ros.ir_pins if ros.battery_pin is None else (*ros.ir_pins, ros.battery_pin)
+    pins = wired if ros.battery_pin is None else (*wired, ros.battery_pin)
     if len(set(pins)) < len(pins):
         raise ValueError("ros.ir_pins and ros.battery_pin name the same pin twice")
-    if not ros.ir_pins:
+    if sensors and not wired:
         warnings.warn("ros.ir_pins is empty, so the robot will not stop at an obstacle", stacklevel=3)
     return pins
 

@@ -2,7 +2,7 @@ cimport cython
 from libc cimport math
 
 from tlrl_embedded.control.reflex cimport Reflex
-from tlrl_embedded.model.geometry cimport bearing_of, clamp, wrap
+from tlrl_embedded.model.geometry cimport bearing_of, clamp, length, wrap
 from tlrl_embedded.model.values cimport Command, Detection, Reading, Sighting
 
 cdef double PATIENCE
@@ -50,6 +50,19 @@ cdef class RangeCheck:
 
 
 @cython.final
+cdef class ScanCheck:
+    cdef bint blind
+    cdef object _name, _kind, _target
+    cdef double _max_age, _x, _y, _angle, _half_beam, _radius, _focal, _near, _too_near, _delay
+    cdef double _silent_for, _missed_for
+
+    cdef void begin(self)
+    cdef void update(self, Reading reading, Sighting sighting, double seconds)
+    cdef void raise_if_dead(self)
+    cdef bint _misses(self, double distance, Detection seen, double neck)
+
+
+@cython.final
 cdef class CameraCheck:
     cdef object _picture
     cdef bint _repeated
@@ -76,12 +89,13 @@ cdef class BatteryGauge:
 cdef class HeadwayCheck:
     cdef readonly int view_changes
     cdef readonly bint backing
-    cdef object _target, _anchor
+    cdef object _target, _anchor, _sensors, _senses
     cdef double _slowest, _diagonal, _focal, _blocked_for
 
     cdef void clear(self)
     cdef bint is_blocked(self, Command wanted, Command allowed, double seconds)
     cdef bint is_spinning(self, Reading reading, Sighting sighting)
+    cdef bint _same_scans(self, Reading before, Reading after)
 
 
 @cython.final
@@ -92,6 +106,7 @@ cdef class Supervisor:
     cdef StallCheck _left, _right
     cdef SpeedCheck _left_speed, _right_speed
     cdef RangeCheck _ranges
+    cdef list _scans
     cdef CameraCheck _camera
     cdef object _wary_profile
     cdef Reflex _reflex
@@ -99,10 +114,20 @@ cdef class Supervisor:
     cdef Command _wanted
     cdef bint _unattended, _encoders, _stalls, _stalled
 
+    @cython.locals(check=ScanCheck)
     cpdef void begin(self)
+
     cpdef bint in_doubt(self)
+
+    @cython.locals(check=ScanCheck)
     cpdef Command permit(self, Command command)
+
+    @cython.locals(check=ScanCheck)
     cpdef void update(self, Command applied, Reading reading, Sighting sighting=*, object frame=*)
+
+    @cython.locals(check=ScanCheck, blind=bint)
+    cdef bint _blind(self)
+
     cdef void _check_motion(self, Command applied, Reading last, Reading reading, double seconds)
     cdef void _check_wheel(self, StallCheck wheel, double asked, double travel, double seconds)
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from tlrl_embedded.control.reflex import Reflex
 from tlrl_embedded.model.errors import RobotError
-from tlrl_embedded.model.geometry import DEGREE, bearing_of, clamp, wrap
+from tlrl_embedded.model.geometry import DEGREE, bearing_of, clamp, length, wrap
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Detection, Reading, Sighting
 
@@ -35,6 +35,7 @@ class Supervisor:
         self._left, self._right = StallCheck(profile, "left"), StallCheck(profile, "right")
         self._left_speed, self._right_speed = SpeedCheck(profile), SpeedCheck(profile)
         self._ranges = RangeCheck(profile, target)
+        self._scans = [ScanCheck(profile, name, target) for name in profile.sensors]
         self._camera = CameraCheck(profile)
         self._unattended = unattended
         self._encoders = profile.wheels.encoders
@@ -54,6 +55,8 @@ class Supervisor:
         self._left_speed.begin()
         self._right_speed.begin()
         self._ranges.begin()
+        for check in self._scans:
+            check.begin()
         self._camera.begin()
 
     def clear(self) -> None:
@@ -72,7 +75,7 @@ class Supervisor:
             or self._right_speed.in_doubt()
             or self._camera.in_doubt()
             or self.battery.in_doubt()
-            or self._ranges.blind
+            or self._blind()
             or self._stalled
         )
 
@@ -86,12 +89,14 @@ class Supervisor:
         if command.left == 0 and command.right == 0:
             return command
         self._ranges.raise_if_dead()
+        for check in self._scans:
+            check.raise_if_dead()
         if self.battery.low and not self._unattended:
             raise _stopped(
                 f"its battery is low, at {self.battery.volts:.1f} V; charge it, or correct battery.volts, "
                 "or set battery.pause_below = 0 if the board does not measure it"
             )
-        if self._ranges.blind or self.battery.low or self._stalled:
+        if self._blind() or self.battery.low or self._stalled:
             return Command(0.0, 0.0, command.neck)
         return command
 
@@ -107,6 +112,8 @@ class Supervisor:
         seconds = 0.0 if last is None else max(reading.time - last.time, 0.0)
         self.battery.update(reading.battery, seconds)
         self._ranges.update(reading, sighting, seconds)
+        for check in self._scans:
+            check.update(reading, sighting, seconds)
         if last is not None and seconds > 0:
             self._check_motion(STILL if applied is None else applied, last, reading, seconds)
         if sighting is not None:
@@ -114,6 +121,12 @@ class Supervisor:
             if self._unattended and self.headway.is_spinning(reading, sighting):
                 self.stuck = self.stuck or SPINNING
         self._wanted = STILL
+
+    def _blind(self) -> bool:
+        blind = self._ranges.blind
+        for check in self._scans:
+            blind |= check.blind
+        return blind
 
     def _check_motion(self, applied: Command, last: Reading, reading: Reading, seconds: float) -> None:
         left, right = reading.left - last.left, reading.right - last.right
@@ -245,7 +258,7 @@ class SpeedCheck:
 
 
 class RangeCheck:
-    """A powered range sensor gives a few counts even in the open, and feels a robot that the camera sees."""
+    """A powered IR sensor gives a few counts even in the open, and feels a robot that the camera sees."""
 
     def __init__(self, profile: Profile, target: str) -> None:
         self._angles = [DEGREE * angle for angle in profile.ir.angles_deg]
@@ -315,6 +328,62 @@ class RangeCheck:
                     return False
                 missed, self._suspect = True, sensor
         return missed
+
+
+class ScanCheck:
+    """One of the profile's `sensors` keeps giving scans, and a single beam feels a robot that is in it."""
+
+    def __init__(self, profile: Profile, name: str, target: str) -> None:
+        sensor = profile.sensors[name]
+        self._name, self._kind, self._target = name, sensor.kind, target
+        self._max_age = profile.safety.max_age + 1 / sensor.rate
+        self._x, self._y = sensor.place(profile.body.radius)
+        self._angle, self._half_beam = DEGREE * sensor.angle_deg, DEGREE * sensor.beam_deg / 2
+        self._radius, self._focal = profile.body.radius, profile.camera.focal
+        # An unplugged sonar only hears no echo. A lidar knows when it has failed, and may look over a robot.
+        self._near = min(0.3, 0.55 * sensor.reach) if sensor.rays == 1 and profile.ir.unplugged_below else 0.0
+        self._too_near = self._radius + sensor.blind
+        self._delay = profile.camera.latency + 0.1 + 1 / sensor.rate
+        self._silent_for = self._missed_for = 0.0
+        self.begin()
+
+    def begin(self) -> None:
+        self.blind = False
+        """Whether it may be hiding an obstacle."""
+
+    def update(self, reading: Reading, sighting: Sighting | None, seconds: float) -> None:
+        scan = reading.scans.get(self._name)
+        if scan is None or not scan.time >= reading.time - self._max_age or math.isnan(scan.nearest):
+            self._silent_for += seconds
+            self.blind = True
+            return
+        seen = None if sighting is None else sighting.objects.get(self._target)
+        missed = seen is not None and self._misses(scan.ranges[0], seen, reading.neck)
+        self._silent_for, self._missed_for = 0.0, self._missed_for + seconds if missed else 0.0
+        self.blind = self._missed_for > self._delay
+
+    def raise_if_dead(self) -> None:
+        if self._silent_for > 1.0:
+            raise _stopped(
+                f"its {self._kind} sensors.{self._name} gives no signal; check its wires and its rate"
+            )
+        if self._missed_for > 1.0 + self._delay:
+            raise _stopped(
+                f"its {self._kind} sensors.{self._name} misses what the camera sees just before it; "
+                "check its wires and its aim, or set ir.unplugged_below = 0 to trust all ranges"
+            )
+
+    def _misses(self, distance: float, seen: Detection, neck: float) -> bool:
+        bearing = neck + bearing_of(seen.x, self._focal)
+        ahead, aside = (
+            seen.distance * math.cos(bearing) - self._x,
+            seen.distance * math.sin(bearing) - self._y,
+        )
+        gap = length(ahead, aside) - self._radius
+        if seen.rotation is None or gap >= self._near or (gap < self._too_near and self._missed_for == 0):
+            return False
+        in_beam = abs(wrap(math.atan2(aside, ahead) - self._angle)) < self._half_beam
+        return in_beam and distance > 1.5 * (gap + self._radius)
 
 
 class CameraCheck:
@@ -403,6 +472,8 @@ class HeadwayCheck:
         self._slowest = 0.1 * profile.wheels.top_speed
         self._diagonal = math.sqrt(2) * profile.arena.size
         self._focal = profile.camera.focal
+        self._sensors = profile.sensors
+        self._senses = profile.senses & {"camera", "ranges"}
         self.clear()
 
     def clear(self) -> None:
@@ -422,6 +493,8 @@ class HeadwayCheck:
         return self._blocked_for > 10.0
 
     def is_spinning(self, reading: Reading, sighting: Sighting) -> bool:
+        if not self._senses:
+            return False
         places = {
             name: (reading.neck + bearing_of(seen.x, self._focal), seen.distance)
             for name, seen in sighting.objects.items()
@@ -431,12 +504,26 @@ class HeadwayCheck:
         landmarks = {name: place for name, place in places.items() if name != self._target}
         if self._anchor is not None:
             then, were = self._anchor
-            if _same_ranges(then.ir, reading.ir) and _same_places(were, landmarks or places):
+            if (
+                _same_ranges(then.ir, reading.ir)
+                and _same_places(were, landmarks or places)
+                and self._same_scans(then, reading)
+            ):
                 travel = max(abs(reading.left - then.left), abs(reading.right - then.right))
                 return travel > (0.4 if landmarks else self._diagonal)
             self.view_changes += 1
         self._anchor = reading, landmarks or places
         return False
+
+    def _same_scans(self, before: Reading, after: Reading) -> bool:
+        """A few of a lidar's rays graze an edge, and flicker even when the robot stands."""
+        for name in before.scans.keys() & after.scans.keys():
+            sensor, changed = self._sensors[name], 0
+            for one, other in zip(before.scans[name].ranges, after.scans[name].ranges, strict=True):
+                changed += abs(one - other) > 0.03 + 6 * sensor.deviation(min(one, other))
+            if changed > 0.1 * sensor.rays:
+                return False
+        return True
 
 
 def _stopped(why: str) -> RobotError:

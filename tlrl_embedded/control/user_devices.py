@@ -1,8 +1,10 @@
 """A user's own eye or robot, held to its protocol and to the profile's limits."""
 
 import inspect
+import math
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from dataclasses import replace
 from reprlib import repr as brief
 from typing import Any
 
@@ -13,7 +15,7 @@ from tlrl_embedded.model.limits import Limits
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.protocols import Clock, Eye, Robot
 from tlrl_embedded.model.user_code import load_class, place_of
-from tlrl_embedded.model.values import Command, Detection, Reading, Sighting
+from tlrl_embedded.model.values import Command, Detection, Reading, Scan, Sighting
 
 
 class UserEye:
@@ -48,6 +50,7 @@ class UserRobot(Driver):
         self._robot = robot
         self._limits = Limits(profile)
         self._sensors = len(profile.ir.angles_deg)
+        self._scanners = profile.sensors
 
     @classmethod
     @contextmanager
@@ -67,7 +70,16 @@ class UserRobot(Driver):
                 f"{place_of(self._robot.read)}: read must return a Reading with {self._sensors} IR ranges, "
                 f"one for each of ir.angles_deg, not {brief(reading)}"
             )
-        return reading
+        if not (self._scanners or reading.scans):
+            return reading
+        if reading.scans.keys() - self._scanners.keys():
+            raise ValueError(
+                f"{place_of(self._robot.read)}: read gave scans named {brief(list(reading.scans))}; "
+                "each needs a [sensors.NAME] table in robot.toml"
+            )
+        return replace(
+            reading, scans={name: self._checked(name, scan) for name, scan in reading.scans.items()}
+        )
 
     def send(self, command: Command) -> Command:
         limited = self._limits.apply(command)
@@ -80,6 +92,16 @@ class UserRobot(Driver):
     def recover(self) -> None:
         if hasattr(self._robot, "recover"):
             self._robot.recover()
+
+    def _checked(self, name: str, scan: Scan) -> Scan:
+        """With ranges that are infinite, or else out of bounds, brought within them. NaN stays."""
+        sensor = self._scanners[name]
+        if not isinstance(scan, Scan) or len(scan.ranges) != sensor.rays or not math.isfinite(scan.time):
+            raise ValueError(
+                f"{place_of(self._robot.read)}: scans[{name!r}] must be a Scan with a time and {sensor.rays} "
+                f"ranges, one for each of sensors.{name}.rays, not {brief(scan)}"
+            )
+        return Scan(scan.time, tuple(np.clip(scan.ranges, 0.0, sensor.reach).tolist()))
 
 
 @contextmanager

@@ -21,6 +21,7 @@ from tlrl_embedded.learning.history import Result, recent_window
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.model.errors import RobotError, for_shell
 from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.values import Reading
 from tlrl_embedded.tasks.config import MAX_EPISODES, Config
 from tlrl_embedded.tasks.environment import RobotEnvironment
 
@@ -219,11 +220,10 @@ def describe_values(
 
 
 def _senses(tick: Tick | None, profile: Profile, target: str) -> dict[str, Any]:
-    ir = {"angles": profile.ir.angles_deg, "reach": profile.ir.reach, "stop": profile.safety.stop_distance}
     if tick is None:
-        return {"ir": ir | {"ranges": []}, "frame": None, "detections": [], "vitals": {}}
+        return {"ranges": [], "frame": None, "detections": [], "vitals": {}}
     return {
-        "ir": ir | {"ranges": [_number(min(distance, profile.ir.reach)) for distance in tick.reading.ir]},
+        "ranges": _ranges(tick.reading, profile),
         "frame": None if tick.frame is None else _jpeg(tick.frame),
         "detections": [
             {"name": str(name), "target": name == target}
@@ -233,9 +233,28 @@ def _senses(tick: Tick | None, profile: Profile, target: str) -> dict[str, Any]:
         "vitals": {
             "battery_V": _number(tick.reading.battery, 1),
             "reading_age_ms": _number(1000 * (tick.time - tick.reading.time), 0),
-            "frame_age_ms": _number(1000 * (tick.time - tick.sighting.time), 0),
+            "frame_age_ms": _number(1000 * (tick.time - tick.sighting.time), 0)
+            if profile.camera.present
+            else None,
         },
     }
+
+
+def _ranges(reading: Reading, profile: Profile) -> list[dict[str, Any]]:
+    """A row for each sensor. Of a scan it shows the nearest echo."""
+    ir, stop = profile.ir, profile.safety.stop_distance
+    rows = [
+        (f"IR {angle:+g}°", distance, ir.reach, distance < stop)
+        for angle, distance in zip(ir.angles_deg, reading.ir, strict=True)
+    ]
+    for name, sensor in profile.sensors.items():
+        nearest = reading.scans[name].nearest if name in reading.scans else math.nan
+        rim = profile.body.radius - math.hypot(*sensor.place(profile.body.radius))
+        rows.append((name, nearest, sensor.reach, nearest < rim + profile.stop_gap(sensor)))
+    return [
+        {"name": name, "range": _number(min(distance, reach)), "reach": reach, "near": bool(near)}
+        for name, distance, reach, near in rows
+    ]
 
 
 def _jpeg(frame: NDArray[Any]) -> str:

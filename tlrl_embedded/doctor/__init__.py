@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from tlrl_embedded.doctor import computer, motion
-from tlrl_embedded.doctor.board import check_board
+from tlrl_embedded.doctor.board import check_board, sensor_checks
 from tlrl_embedded.doctor.camera import check_camera
 from tlrl_embedded.doctor.finding import Finding, skipped
 from tlrl_embedded.model.profile import Profile
@@ -44,4 +44,5 @@ def check_robot(profile: Profile, platform: Platform, move: bool = False) -> Ite
         yield from skipped("needs a working board", *motion.CHECKS)
     else:
         sees = statuses["markers"] in ("ok", "warning") and sound("frame rate", "frame age")
-        yield from motion.check_motion(profile, platform, sees, may_drive=sound("battery", "IR"))
+        may_drive = sound("battery", "IR", *sensor_checks(profile))
+        yield from motion.check_motion(profile, platform, sees, may_drive)

@@ -17,7 +17,7 @@ from tlrl_embedded.platforms.base import Platform
 
 CHECKS = "port", "firmware", "stop pin", "link", "round trip", "battery", "IR"
 LISTEN_SECONDS, POLL_SECONDS = 1.0, 0.01
-MAX_DAMAGED = 0.03
+MAX_DAMAGED, MIN_RATE_SHARE = 0.03, 0.7
 # Shares of the nominal voltage. A lithium pack is full at 1.14 and nearly empty at 0.9.
 UNWIRED, FLAT, OVERFULL = 0.2, 0.9, 1.25
 
@@ -27,7 +27,12 @@ def check_board(profile: Profile, platform: Platform) -> Iterator[Finding]:
     for finding in _until_the_board_fails(profile, platform):
         reached.add(finding.check)
         yield finding
-    yield from skipped("needs a working board", *(check for check in CHECKS if check not in reached))
+    checks = *CHECKS, *sensor_checks(profile)
+    yield from skipped("needs a working board", *(check for check in checks if check not in reached))
+
+
+def sensor_checks(profile: Profile) -> list[str]:
+    return [f"sensors.{name}" for name in profile.sensors]
 
 
 def _until_the_board_fails(profile: Profile, platform: Platform) -> Iterator[Finding]:
@@ -60,6 +65,8 @@ def _until_the_board_fails(profile: Profile, platform: Platform) -> Iterator[Fin
         yield from skipped("this board stamps no messages", "round trip")
     yield _battery(readings, profile)
     yield _infrared(readings, profile)
+    for name in profile.sensors:
+        yield _sensor(name, readings, profile)
 
 
 def _listen(robot: Robot, clock: Clock) -> list[Reading]:
@@ -122,7 +129,7 @@ def _battery(readings: list[Reading], profile: Profile) -> Finding:
 
 
 def _infrared(readings: list[Reading], profile: Profile) -> Finding:
-    if not profile.driver_settings.has_ranges:
+    if not (profile.ir.angles_deg and profile.driver_settings.has_ranges):
         return Finding("IR", "skipped", "the profile wires none to the board")
     try:
         profile.ir.check_guards(profile.safety.stop_distance)
@@ -145,3 +152,24 @@ def _infrared(readings: list[Reading], profile: Profile) -> Finding:
         fix = "Clear the floor around the robot. If that does not help, check the sensor's three wires."
         return failed("IR", "; ".join(faults), fix)
     return ok("IR", ", ".join(f"{d:.2f} m" if d < profile.ir.reach else "clear" for d in medians))
+
+
+def _sensor(name: str, readings: list[Reading], profile: Profile) -> Finding:
+    check, sensor, last = f"sensors.{name}", profile.sensors[name], readings[-1]
+    scans = {scan.time: scan for reading in readings if (scan := reading.scans.get(name))}
+    ranges = [scan.nearest for scan in scans.values() if not math.isnan(scan.nearest)]
+    if not ranges:
+        return failed(
+            check, "gives no signal", "Check its wires, and that the robot's `read` gives its scans."
+        )
+    if not abs(age := last.time - max(scans)) <= profile.safety.max_age + 1 / sensor.rate:
+        fix = "Check that it still measures, and stamp each Scan with `clock.now()` as it arrives."
+        return failed(check, f"its newest scan is {age:.2f} s old", fix)
+    if len(scans) < MIN_RATE_SHARE * min(sensor.rate * LISTEN_SECONDS, len(readings)):
+        detail = f"{len(scans)} scans in {LISTEN_SECONDS:g} s, where its rate is {sensor.rate:g}"
+        return failed(check, detail, f"Correct sensors.{name}.rate, by which the reflex brakes.")
+    nearest = float(np.median(ranges))
+    if nearest < max(sensor.blind / 2, profile.safety.stop_distance):
+        fix = "Clear the floor around the robot, and check that the sensor does not see the robot itself."
+        return failed(check, f"reads only {nearest:.2f} m", fix)
+    return ok(check, f"{sensor.kind}, " + (f"nearest {nearest:.2f} m" if nearest < sensor.reach else "clear"))

@@ -22,6 +22,9 @@ DARK, GLARING = 25, 245
 
 
 def check_camera(profile: Profile, platform: Platform) -> Iterator[Finding]:
+    if not profile.camera.present:
+        yield from skipped("the robot has no camera", *CHECKS)
+        return
     if profile.camera.own_eye:
         yield from skipped("camera.eye names your own eye", *CHECKS)
         return

@@ -73,6 +73,7 @@ def _devices(profile: Profile) -> dict[Path, str]:
         # The check of the port tells why none was found.
         with suppress(OSError):
             devices[Path(only_board(usb_ports()) if port == "auto" else port)] = "dialout"
-    if not profile.camera.own_eye and (source.isdecimal() or source.startswith("/dev/")):
+    ours = profile.camera.present and not profile.camera.own_eye
+    if ours and (source.isdecimal() or source.startswith("/dev/")):
         devices[Path(f"/dev/video{source}" if source.isdecimal() else source)] = "video"
     return devices

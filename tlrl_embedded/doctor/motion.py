@@ -37,7 +37,7 @@ def check_motion(profile: Profile, platform: Platform, sees: bool, may_drive: bo
         fix = "Check the cables. If the board browns out, give the motors and the servo their own supply."
         findings.append(failed(CHECKS[min(len(findings), len(CHECKS) - 1)], str(error), fix))
     yield from findings
-    why = "an earlier move failed" if may_drive else "needs a sound battery and clear IR sensors"
+    why = "an earlier move failed" if may_drive else "needs a sound battery and clear range sensors"
     yield from skipped(why, *CHECKS[len(findings) :])
 
 
@@ -189,12 +189,16 @@ def _judge_wheel(robot: ManualControl, side: str, rolled: int, counted: int) -> 
         return f"Set wheels.{side}.{key} = {str(not getattr(wheel, key)).lower()}."
 
     on_the_floor = "Stand the robot on the floor, facing a marker, and try again."
+    if not (profile.camera.present or profile.wheels.encoders):
+        return Finding(check, "skipped", "needs a camera or encoders")
     if not rolled and not counted:
         return failed(check, "does not turn", "Check the motor's wires and supply, and wheels.dead_band.")
     if not rolled and counted < 0:
         return failed(
             check, "its motor or its encoder is reversed; the camera cannot say which", on_the_floor
         )
+    if not (rolled or profile.camera.present):
+        return ok(check, "counts forward; with no camera, watch that it rolls forward too")
     if not rolled:
         return warning(check, "counts forward, but the camera did not see the robot turn", on_the_floor)
     faults = {}

@@ -28,6 +28,8 @@ DEFAULT_EYE = "markers"
 class Camera(Settings):
     """A level camera on the neck's axis, which is the body's centre."""
 
+    present: bool = True
+    """A robot without a camera sees nothing, and its loop still ticks at `rate`."""
     source: int | Annotated[str, Field(min_length=1)] = 0
     """A camera's index or device path, "picamera2", or a video file."""
     eye: OwnClass | None = None
@@ -71,7 +73,7 @@ class Camera(Settings):
     @property
     def own_eye(self) -> str | None:
         """The user's class, if `eye` names one."""
-        return None if self.eye in EYES else self.eye
+        return None if self.eye in EYES or not self.present else self.eye
 
     @property
     def built_in_eye(self) -> EyeRow:

@@ -17,6 +17,8 @@ class DriverRow(NamedTuple):
     """The profile's table that holds its DriverSettings, if it has any."""
     simulated_drive: str | None = None
     """What drives the simulator's wheels as this board would. Without one they follow each command."""
+    sensor_kinds: tuple[str, ...] = ()
+    """The kinds of the profile's `sensors` whose scans it delivers."""
 
 
 DRIVERS = {

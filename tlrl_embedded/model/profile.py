@@ -11,6 +11,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 from tlrl_embedded.model.camera_profile import Camera
 from tlrl_embedded.model.drivers import DEFAULT_DRIVER, DRIVERS, DriverSettings, RosBridge
 from tlrl_embedded.model.markers import Colours
+from tlrl_embedded.model.range_sensors import DATASHEETS, MAX_RAYS, MAX_SENSORS, RangeSensor, SensorName
 from tlrl_embedded.model.settings import Bearing, Length, NonNegative, OwnClass, Positive, Settings, Share
 from tlrl_embedded.model.world_profile import WorldProfile
 
@@ -34,6 +35,8 @@ class Twin(Settings):
     neck_centre_deg: float = Field(default=1.5, ge=0, le=10)
     neck_speed: Uncertainty = 0.15
     ir_range: Uncertainty = 0.1
+    sensor_range: Uncertainty = 0.03
+    """Drawn for each of `sensors`."""
     focal: Uncertainty = 0.02
     latency_seconds: float = Field(default=0.033, ge=0, le=0.2)
 
@@ -100,13 +103,13 @@ class Neck(Settings):
 
 
 class Infrared(Settings):
-    """Range sensors on the body's rim.
+    """Analog range sensors on the body's rim, which the board reads. There may be none.
 
     One reads `gain / (distance + shift)` ADC counts, up to its peak. Nearer than that its output falls
     again, so that a near obstacle looks like a far one.
     """
 
-    angles_deg: tuple[Bearing, ...] = Field(default=(20.0, -20.0, 160.0, -160.0), min_length=1)
+    angles_deg: tuple[Bearing, ...] = (20.0, -20.0, 160.0, -160.0)
     beam_deg: float = Field(default=30.0, ge=0, le=90)
     reach: Positive = 0.3
     gain: Positive = 20.0
@@ -137,7 +140,7 @@ class Infrared(Settings):
     def nearest(self) -> float:
         """The least range that every sensor can be trusted to show, with a margin below its peak."""
         curves = zip(self.curves, self.peak_counts, strict=True)
-        return max(0.0, *(gain / (0.97 * peak) - shift for (gain, shift), peak in curves))
+        return max([0.0, *(gain / (0.97 * peak) - shift for (gain, shift), peak in curves)])
 
     def check_guards(self, stop_distance: float) -> None:
         """Raises a ValueError, with the fix, if the sensors are blind at that range."""
@@ -204,7 +207,7 @@ class Safety(Settings):
     max_acceleration: float = Field(default=4.0, ge=0.05)
     """No wheel gains speed faster. Slowing down is never limited."""
     stop_distance: Length = 0.04
-    """The least IR range at which the robot stops moving toward an obstacle."""
+    """The least range at which the robot stops moving toward an obstacle."""
     command_timeout: float = Field(default=0.2, ge=0.05, le=0.25)
     """The board stops the motors by itself after this long without a command."""
     max_age: float = Field(default=0.25, gt=0, le=1)
@@ -229,6 +232,7 @@ class RobotProfile(Settings):
     wheels: Wheels = Wheels()
     neck: Neck = Neck()
     ir: Infrared = Infrared()
+    sensors: dict[SensorName, RangeSensor] = Field(default_factory=dict, max_length=MAX_SENSORS)
     beacon: Beacon = Beacon()
     battery: Battery = Battery()
     camera: Camera = Camera()
@@ -270,12 +274,36 @@ class RobotProfile(Settings):
             fold = max(0.0, gain / peak - shift)
             root = math.sqrt((braking + shift) ** 2 + 4 * fold * gain / peak)
             distance = max(distance, (braking - shift + root) / 2)
-        return min(distance, self.ir.reach)
+        return min(distance, max(self.ir.reach, self.safety.stop_distance))
 
     @property
     def ir_limit(self) -> float:
         """The counts above which a sensor stops the robot. The board has one limit: the weakest sensor's."""
-        return min(gain / (self.reflex_distance + shift) for gain, shift in self.ir.curves)
+        limits = (gain / (self.reflex_distance + shift) for gain, shift in self.ir.curves)
+        return min(limits, default=ADC_FULL_SCALE)
+
+    @property
+    def senses(self) -> set[str]:
+        """All that a task may say that it `needs`, and this robot has."""
+        ranges = {*self.sensors, *(sensor.kind for sensor in self.sensors.values())}
+        if self.ir.angles_deg and self.driver_settings.has_ranges:
+            ranges.add("ir")
+        parts = {"camera": self.camera.present, "neck": self.neck.range_deg > 0, "ranges": ranges}
+        return ranges | {name for name, present in parts.items() if present}
+
+    def stop_gap(self, sensor: RangeSensor) -> float:
+        """How far the reflex keeps the body's rim from what this one of `sensors` reports."""
+        return max(self.safety.stop_distance, sensor.least_gap(self.body.radius))
+
+    def check_driver(self) -> None:
+        """Raises a ValueError if the real robot's driver cannot deliver one of `sensors`."""
+        protocol = self.board.protocol
+        for name, sensor in self.sensors.items():
+            if not self.board.robot and sensor.kind not in DRIVERS[protocol].sensor_kinds:
+                raise ValueError(
+                    f'board.protocol "{protocol}" cannot deliver the {sensor.kind} in sensors.{name}; '
+                    "read it in a class of your own, named in board.robot, or take it out of robot.toml"
+                )
 
     def beacon_channels(self) -> tuple[int, ...]:
         """Only a follower has receivers, so only a follower's profile must leave room for them."""
@@ -297,7 +325,18 @@ class RobotProfile(Settings):
     def _parts_agree(self) -> Self:
         if len(self.ir.angles_deg) > MAX_ANALOG_SENSORS:
             raise ValueError(f"the board reads at most {MAX_ANALOG_SENSORS} IR sensors")
-        if self.safety.stop_distance >= self.ir.reach:
+        if sum(sensor.rays for sensor in self.sensors.values()) > MAX_RAYS:
+            raise ValueError(f"the sensors may have {MAX_RAYS} rays in all")
+        radius = self.body.radius
+        for name, sensor in self.sensors.items():
+            if name in ("camera", "neck", "ranges") or (name in DATASHEETS and name != sensor.kind):
+                raise ValueError(f"sensors.{name} is named after another sense; rename it")
+            offset = math.hypot(*sensor.place(radius))
+            if offset > radius + 0.001:
+                raise ValueError(f"sensors.{name} is outside the body; check its x and y, and body.radius")
+            if offset + sensor.reach <= radius + self.stop_gap(sensor):
+                raise ValueError(f"sensors.{name} must reach past its blind zone and safety.stop_distance")
+        if self.ir.angles_deg and self.safety.stop_distance >= self.ir.reach:
             raise ValueError("safety.stop_distance must be less than ir.reach")
         if any(
             gain / (self.safety.stop_distance + shift) >= ADC_FULL_SCALE for gain, shift in self.ir.curves

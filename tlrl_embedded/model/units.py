@@ -11,7 +11,8 @@ class Units:
         self.volts_per_count = profile.battery.full_scale_volts / ADC_FULL_SCALE
         shared = profile.ir.gain, profile.ir.shift
         self._ir_gain, self._ir_shift = shared if sensor is None else profile.ir.curves[sensor]
-        self._ir_peak = min(profile.ir.peak_counts) if sensor is None else profile.ir.peak_counts[sensor]
+        peaks = profile.ir.peak_counts
+        self._ir_peak = min(peaks, default=ADC_FULL_SCALE) if sensor is None else peaks[sensor]
         self._ir_fold = self._ir_gain / self._ir_peak - self._ir_shift
         self._ir_reach = profile.ir.reach
         self._centre_us = profile.neck.centre_us

@@ -3,7 +3,7 @@
 Units are SI. Angles are anticlockwise from above, so a positive one is to the robot's left.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass
@@ -16,8 +16,22 @@ class Command:
 
 
 @dataclass
+class Scan:
+    """What one of the profile's `sensors` measured at `time`."""
+
+    time: float
+    ranges: tuple[float, ...]
+    """Metres from the sensor along each of its rays: its `reach` for no echo, and NaN for a failure."""
+
+    @property
+    def nearest(self) -> float:
+        """NaN only if every ray failed."""
+        return min([distance for distance in self.ranges if distance == distance], default=float("nan"))
+
+
+@dataclass
 class Reading:
-    """The board's sensors at `time`."""
+    """The robot's sensors at `time`."""
 
     time: float
     left: float
@@ -31,6 +45,8 @@ class Reading:
     battery: float
     ir_counts: tuple[float, ...] = ()
     """The ADC counts behind `ir`, if the sensors are analog."""
+    scans: dict[str, Scan] = field(default_factory=dict)
+    """The newest from each of the profile's `sensors`, by its name."""
 
 
 @dataclass

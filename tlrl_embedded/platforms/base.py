@@ -16,6 +16,7 @@ from tlrl_embedded.control.latency import Latencies
 from tlrl_embedded.control.real_time import PacedClock
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.protocols import Clock, Eye, Robot
+from tlrl_embedded.model.values import Sighting
 from tlrl_embedded.sim.scene import Scene
 
 
@@ -41,6 +42,18 @@ class RunOptions(NamedTuple):
 
 
 USUAL = RunOptions()
+
+
+class NoEye:
+    """The eye of a robot that has no camera. It sees nothing, and is never late."""
+
+    error = None
+
+    def __init__(self, clock: Clock) -> None:
+        self._clock = clock
+
+    def look(self) -> Sighting:
+        return Sighting(self._clock.now(), {})
 
 
 class Platform(ABC):

@@ -8,11 +8,13 @@ import numpy as np
 from tlrl_embedded.model.geometry import clamp
 from tlrl_embedded.model.protocols import Clock, Robot
 from tlrl_embedded.model.values import Command, Reading
+from tlrl_embedded.platforms.base import NoEye
 from tlrl_embedded.platforms.hardware import RealBoard
 from tlrl_embedded.sim.body import Wheel
 from tlrl_embedded.sim.rendered_eye import RenderedEye
 from tlrl_embedded.sim.renderer import Renderer
 from tlrl_embedded.sim.robot import SimRobot
+from tlrl_embedded.sim.scanner import Scanner
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.vision.camera_eye import new_detector
 
@@ -23,6 +25,8 @@ class BenchPlatform(RealBoard):
         self._renderer.reseed(int(random.integers(2**32)))
         self.robot = robot = BenchRobot(self._driver, self.scene, self.clock)
         self.eye = RenderedEye(self.scene.world, self._renderer, new_detector(self.profile), robot.origin)
+        if not self.profile.camera.present:
+            self.eye = NoEye(self.clock)
 
     def _open(self, opened: ExitStack) -> None:
         self._renderer = Renderer(self.profile)
@@ -30,7 +34,7 @@ class BenchPlatform(RealBoard):
 
 
 class BenchRobot:
-    """The real robot's readings with the simulated one's IR. Each `read` brings the scene up to now."""
+    """The real robot's readings with the simulated one's ranges. Each `read` brings the scene up to now."""
 
     def __init__(self, real: Robot, scene: Scene, clock: Clock) -> None:
         self.origin = clock.now()
@@ -40,6 +44,7 @@ class BenchRobot:
         self._clock = clock
         self._body = scene.world.robot
         self._simulated = SimRobot(scene.world, self._body)
+        self._scanner = Scanner(scene.world, self._body)
         self._first: Reading | None = None
 
     def read(self) -> Reading:
@@ -53,7 +58,8 @@ class BenchRobot:
             self._body.neck_target = reading.neck
             self._scene.wait_until(self._scene.now() + seconds)
         simulated = self._simulated.read()
-        return replace(reading, ir=simulated.ir, ir_counts=simulated.ir_counts)
+        scans = self._scanner.scans(self.origin + self._scene.now())
+        return replace(reading, ir=simulated.ir, ir_counts=simulated.ir_counts, scans=scans)
 
     def send(self, command: Command) -> Command:
         return self._real.send(command)

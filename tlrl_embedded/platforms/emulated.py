@@ -23,9 +23,9 @@ from tlrl_embedded.model.drivers import DEFAULT_DRIVER
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.protocols import Clock, Eye, Robot
-from tlrl_embedded.model.values import Sighting
+from tlrl_embedded.model.values import Reading, Sighting
 from tlrl_embedded.platforms import PLATFORMS
-from tlrl_embedded.platforms.base import USUAL, Platform, RunOptions
+from tlrl_embedded.platforms.base import USUAL, NoEye, Platform, RunOptions
 from tlrl_embedded.platforms.wiring import Wiring
 from tlrl_embedded.sim.breakage import Breakage
 from tlrl_embedded.sim.optics import WHITE, Tint
@@ -89,11 +89,11 @@ class VirtualPlatform(Platform):
             self._wiring.carry_to(scene)
         else:
             self._switch_on(scene)
-        self.eye = self._new_eye()
+        self.eye = self._new_eye() if self.profile.camera.present else NoEye(self._wiring)
         self.clock = self._paced(self._wiring if program is None else self._add_partner(program, random))
 
     def connect(self, profile: Profile) -> AbstractContextManager[Driver]:
-        return SerialRobot(self.link.connect, profile, self._wiring)
+        return _WiredRobot(self.link, profile, self._wiring)
 
     def next_frame(self) -> tuple[NDArray[Any], float]:
         rate = self._truth.camera.rate
@@ -151,7 +151,7 @@ class VirtualPlatform(Platform):
     def _add_partner(self, program: type[PartnerProgram], random: np.random.Generator) -> Clock:
         link, wiring = self._new_link(Faults()), self._wiring
         wiring.add_partner(link)
-        robot = self._powered.enter_context(SerialRobot(link.connect, self.profile, wiring, beacon=True))
+        robot = self._powered.enter_context(_WiredRobot(link, self.profile, wiring, partner=True))
         devices = _Partner(robot, self._new_partner_eye(random), wiring)
         # While the robot's link is being mended the partner gets no ticks, and its board times out.
         options = RunOptions(
@@ -184,6 +184,19 @@ def emulation(
     if broken:
         staged.world.inflict(Breakage(broken))
     return link, Wiring(link, staged, lifted)
+
+
+class _WiredRobot(SerialRobot):
+    """An emulated board's driver, whose readings also have the scans that come beside the board."""
+
+    def __init__(self, link: FaultyLink, profile: Profile, wiring: Wiring, partner: bool = False) -> None:
+        super().__init__(link.connect, profile, wiring, beacon=partner)
+        self._wiring, self._partner = wiring, partner
+
+    def read(self) -> Reading:
+        reading = super().read()
+        reading.scans = self._wiring.scans(int(self._partner))
+        return reading
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """A real board and a real camera, in real time."""
 
 import math
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,7 @@ from tlrl_embedded.control.user_devices import UserEye, open_user_eye
 from tlrl_embedded.model.errors import RobotError
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Sighting
-from tlrl_embedded.platforms.base import USUAL, Platform, RunOptions
+from tlrl_embedded.platforms.base import USUAL, NoEye, Platform, RunOptions
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.vision.camera_eye import CameraEye
 
@@ -50,6 +50,7 @@ class HardwarePlatform(RealBoard):
         self, profile: Profile, scene: type[Scene] = Scene, options: RunOptions = USUAL, beacon: bool = False
     ) -> None:
         """With `beacon` the robot also reads its beacon receivers."""
+        profile.check_driver()
         super().__init__(profile, scene, options)
         self._beacon = beacon
         self._camera: CameraEye | None = None
@@ -88,9 +89,9 @@ class HardwarePlatform(RealBoard):
 
     def _open(self, opened: ExitStack) -> None:
         own, clock = self.profile.camera.own_eye, RealClock()
-        eye: AbstractContextManager[CameraEye | UserEye] = (
-            open_user_eye(own, self.profile, clock) if own else CameraEye(self.profile, clock)
-        )
+        eye: AbstractContextManager[CameraEye | UserEye | NoEye] = nullcontext(NoEye(clock))
+        if self.profile.camera.present:
+            eye = open_user_eye(own, self.profile, clock) if own else CameraEye(self.profile, clock)
         # In this order the motors are stopped before the camera, which may hang, is closed.
         self.eye = self._eye = opened.enter_context(eye)
         super()._open(opened)

@@ -4,9 +4,10 @@ import numpy as np
 
 from tlrl_embedded.control.latency import Latencies
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.platforms.base import USUAL, Platform, RunOptions
+from tlrl_embedded.platforms.base import USUAL, NoEye, Platform, RunOptions
 from tlrl_embedded.sim.eye import GeometricEye
 from tlrl_embedded.sim.robot import SimRobot
+from tlrl_embedded.sim.scanner import Scanner
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.sim.twin import TwinEye, TwinRobot, vary
 
@@ -31,5 +32,8 @@ class SimPlatform(Platform):
         else:
             self.scene = self._new_scene(profile, random)
             world = self.scene.world
-            self.robot, self.eye = SimRobot(world, world.robot), GeometricEye(world, world.robot)
+            self.robot = SimRobot(world, world.robot, scanner=Scanner(world, world.robot))
+            self.eye = GeometricEye(world, world.robot)
+        if not profile.camera.present:
+            self.eye = NoEye(self.scene)
         self.clock = self._paced(self.scene)

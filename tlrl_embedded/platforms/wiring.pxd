@@ -18,7 +18,7 @@ cdef class Wiring:
 
 @cython.final
 cdef class WiringHarness:
-    cdef readonly object board
+    cdef readonly object board, scanner
     cdef readonly Body body
     cdef readonly tuple ticks
     cdef tuple _ticks_before

@@ -4,7 +4,9 @@ import math
 
 from firmware_bridge.emulators import EmulatedBoard
 from tlrl_embedded.model.profile import Wheel
+from tlrl_embedded.model.values import Scan
 from tlrl_embedded.sim.body import Body
+from tlrl_embedded.sim.scanner import Scanner
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.sim.sensors import Sensors
 from tlrl_embedded.sim.world import World
@@ -15,7 +17,7 @@ STEP_US = 5000
 class Wiring:
     """The Clock of boards and scene together: waiting on it moves them all.
 
-    The wheels of a `lifted` robot turn in the air, and its IR sensors see nothing.
+    The wheels of a `lifted` robot turn in the air, and its range sensors see nothing.
     """
 
     def __init__(self, board: EmulatedBoard, scene: Scene, lifted: bool = False) -> None:
@@ -38,6 +40,10 @@ class Wiring:
 
     def lift(self, up: bool) -> None:
         self._harnesses[0].body.lifted = up
+
+    def scans(self, board: int) -> dict[str, Scan]:
+        """What the wire protocol cannot carry, for the robot (0) or its partner (1)."""
+        return self._harnesses[board].scanner.scans(self.now())
 
     @property
     def origin(self) -> float:
@@ -75,6 +81,7 @@ class WiringHarness:
         self.ticks = self._ticks_before = ticks
         self._wheels = world.profile.wheels
         self._sensors = Sensors(world, body)
+        self.scanner = Scanner(world, body)
         self._beacon_channels = beacon_channels
         self._other_channels = [0] * (max(beacon_channels, default=-1) + 1 - self._sensors.ir_count)
         if board.servo_us:

@@ -11,9 +11,11 @@ from pydantic import (
     FiniteFloat,
     NonNegativeInt,
     PlainSerializer,
+    field_validator,
 )
 
-from tlrl_embedded.model.values import Detection, Reading, Sighting
+from tlrl_embedded.model.range_sensors import MAX_RAYS
+from tlrl_embedded.model.values import Detection, Reading, Scan, Sighting
 
 FORMAT, VERSION = "tlrl-recording", 1
 MAX_MESSAGE_BYTES, MAX_POLICY_BYTES = 2**22, 2**26
@@ -57,6 +59,12 @@ class About(Part):
     """Whether the attached policy went on learning during the run."""
 
 
+class ScanPart(Part):
+    name: str
+    time: FiniteFloat
+    ranges: Annotated[list[Number], Field(max_length=MAX_RAYS)]
+
+
 class ReadingPart(Part):
     time: FiniteFloat
     left: FiniteFloat
@@ -65,11 +73,21 @@ class ReadingPart(Part):
     ir: Numbers
     beacon: Numbers
     battery: Measured = None
+    scans: list[ScanPart] | None = None
+
+    @field_validator("scans", mode="before")
+    @classmethod
+    def _listed(cls, scans: Any) -> Any:
+        """A Reading has them by name, for which Foxglove has no schema."""
+        if not (isinstance(scans, dict) and all(isinstance(scan, Scan) for scan in scans.values())):
+            return scans
+        return [{"name": name, "time": s.time, "ranges": s.ranges} for name, s in scans.items()] or None
 
     def value(self) -> Reading:
         ir, beacon = tuple(self.ir), tuple(self.beacon)
         battery = math.nan if self.battery is None else self.battery
-        return Reading(self.time, self.left, self.right, self.neck, ir, beacon, battery)
+        scans = {scan.name: Scan(scan.time, tuple(scan.ranges)) for scan in self.scans or ()}
+        return Reading(self.time, self.left, self.right, self.neck, ir, beacon, battery, scans=scans)
 
 
 class DetectionPart(Part):

@@ -33,6 +33,7 @@ from tlrl_embedded.recording.messages import (
     DecisionMessage,
     ImageMessage,
     Message,
+    ReadingPart,
     TickMessage,
 )
 from tlrl_embedded.runs.policy import Policy
@@ -123,14 +124,21 @@ class Recording:
                 raise ValueError(f"a frame is no JPEG: {error}") from error
 
     def _checked(self, message: Message) -> Message:
-        if isinstance(message, TickMessage) and len(message.reading.ir) != len(self.profile.ir.angles_deg):
-            raise ValueError("a reading does not fit its profile's IR sensors")
+        if isinstance(message, TickMessage) and not self._fits(message.reading):
+            raise ValueError("a reading does not fit its profile's range sensors")
         if isinstance(message, DecisionMessage) and (
             len(message.observation) != len(self.about.axes)
             or (message.action or 0) >= len(self.about.actions)
         ):
             raise ValueError("a decision does not fit its axes and actions")
         return message
+
+    def _fits(self, reading: ReadingPart) -> bool:
+        sensors = self.profile.sensors
+        return len(reading.ir) == len(self.profile.ir.angles_deg) and all(
+            scan.name in sensors and len(scan.ranges) == sensors[scan.name].rays
+            for scan in reading.scans or ()
+        )
 
     def _unpacked(self) -> Iterator[object]:
         for opcode, body in self._records():

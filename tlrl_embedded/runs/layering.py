@@ -58,7 +58,10 @@ def configure(
         raise ValueError("`record_mb=` is a recording's budget, and this run has none; add `record=True`")
     # The layers are checked together, since a later one may mend what an earlier one breaks.
     origin = "`settings=`" if robot is None else f"{robot} with the other settings"
-    return _noting_limits(config.with_settings(settings, origin), settings)
+    config = config.with_settings(settings, origin)
+    if config.platform.real_world and config.robot:
+        config.robot.check_driver()
+    return _noting_limits(config, settings)
 
 
 def configure_resumed(

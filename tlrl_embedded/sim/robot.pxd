@@ -3,6 +3,7 @@ cimport cython
 from tlrl_embedded.model.limits cimport Limits
 from tlrl_embedded.model.values cimport Command, Reading
 from tlrl_embedded.sim.body cimport Body
+from tlrl_embedded.sim.scanner cimport Scanner
 from tlrl_embedded.sim.sensors cimport Sensors
 from tlrl_embedded.sim.world cimport World
 
@@ -12,6 +13,7 @@ cdef class SimRobot:
     cdef World _world
     cdef Body _body
     cdef Sensors _sensors
+    cdef Scanner _scanner
     cdef Limits _limits
     cdef object _drive
     cdef tuple _no_ranges

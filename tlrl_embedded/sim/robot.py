@@ -8,6 +8,7 @@ from tlrl_embedded.model.limits import Limits
 from tlrl_embedded.model.profile import ADC_FULL_SCALE
 from tlrl_embedded.model.values import Command, Reading
 from tlrl_embedded.sim.body import Body
+from tlrl_embedded.sim.scanner import Scanner
 from tlrl_embedded.sim.sensors import Sensors
 from tlrl_embedded.sim.world import World
 
@@ -19,7 +20,11 @@ class SimulatedDrive(Protocol):
 
 
 class SimRobot:
-    def __init__(self, world: World, body: Body, beacon_receivers: int = 0) -> None:
+    def __init__(
+        self, world: World, body: Body, beacon_receivers: int = 0, scanner: Scanner | None = None
+    ) -> None:
+        """Its readings have scans only with a `scanner`."""
+        self._scanner = scanner
         self._world = world
         self._body = body
         self._sensors = Sensors(world, body)
@@ -51,6 +56,7 @@ class SimRobot:
             tuple([sensors.beacon(receiver) / self._full_scale for receiver in range(self._receivers)]),
             sensors.battery() * units.volts_per_count,
             counts,
+            {} if self._scanner is None else self._scanner.scans(self._world.time),
         )
 
     def send(self, command: Command) -> Command:

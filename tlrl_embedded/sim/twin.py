@@ -11,6 +11,7 @@ from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading, Sighting
 from tlrl_embedded.sim.eye import GeometricEye
 from tlrl_embedded.sim.robot import SimRobot
+from tlrl_embedded.sim.scanner import Scanner
 from tlrl_embedded.sim.world import World
 
 MAX_SLIP, MAX_LATENCY = 0.9, 0.5
@@ -25,6 +26,8 @@ class Variation(NamedTuple):
     """Where the neck really points when it is thought to look ahead."""
     ir: float
     """An IR range as it is read, over the true one."""
+    sensors: dict[str, float]
+    """The same for each of the profile's `sensors`."""
 
 
 def vary(profile: Profile, random: np.random.Generator) -> Variation:
@@ -61,6 +64,7 @@ def vary(profile: Profile, random: np.random.Generator) -> Variation:
         right=factor(twin.wheel_size),
         neck=math.radians(off_centre_deg),
         ir=factor(twin.ir_range),
+        sensors={name: factor(twin.sensor_range) for name in profile.sensors},
     )
 
 
@@ -70,7 +74,7 @@ def _view_deg(camera: Camera, zoom: float) -> float:
 
 class TwinRobot:
     def __init__(self, world: World, believed: Profile, variation: Variation) -> None:
-        self._true = SimRobot(world, world.robot)
+        self._true = SimRobot(world, world.robot, scanner=Scanner(world, world.robot, variation.sensors))
         self._limits = Limits(believed)
         self._reach = believed.ir.reach
         self._left, self._right = variation.left, variation.right

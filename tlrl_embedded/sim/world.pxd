@@ -1,4 +1,5 @@
 cimport cython
+from libc cimport math
 
 from tlrl_embedded.model.geometry cimport clamp, length
 from tlrl_embedded.model.noise cimport Noise
@@ -18,6 +19,8 @@ cdef class World:
     cpdef void step(self, double seconds)
     cpdef Body other(self, Body body)
     cdef void _move(self, double seconds)
+    cpdef void fan(self, Body body, double[::1] ahead, double[::1] aside, double reach, double[::1] out, double x=*, double y=*)
+    cdef double _to_wall(self, double position, double direction)
     cdef bint _give_way(self, Pose pose, Pose other, double share)
     cdef void _keep_inside(self, Pose pose)
     cdef void _record(self)

@@ -1,5 +1,7 @@
 """Two robots in a walled arena. The origin is its centre, and the cage is at the +y wall."""
 
+import math
+from collections.abc import MutableSequence, Sequence
 from typing import Protocol
 
 from tlrl_embedded.model.geometry import clamp, length
@@ -62,6 +64,32 @@ class World:
 
     def other(self, body: Body) -> Body:
         return self.partner if body is self.robot else self.robot
+
+    def fan(
+        self,
+        body: Body,
+        ahead: Sequence[float],
+        aside: Sequence[float],
+        reach: float,
+        out: MutableSequence[float],
+        x: float = 0.0,
+        y: float = 0.0,
+    ) -> None:
+        """The free length of each ray from the point (x, y), at most `reach`. All is in the body's frame."""
+        pose, other = body.pose, self.other(body).pose
+        cos, sin = math.cos(pose.heading), math.sin(pose.heading)
+        x, y = pose.x + x * cos - y * sin, pose.y + x * sin + y * cos
+        dx, dy = other.x - x, other.y - y
+        for ray in range(len(out)):
+            ux, uy = ahead[ray] * cos - aside[ray] * sin, ahead[ray] * sin + aside[ray] * cos
+            free = min(reach, self._to_wall(x, ux), self._to_wall(y, uy))
+            along, across = dx * ux + dy * uy, dx * uy - dy * ux
+            if along > 0 and abs(across) < self.radius:
+                free = min(free, along - math.sqrt(self.radius * self.radius - across * across))
+            out[ray] = free
+
+    def _to_wall(self, position: float, direction: float) -> float:
+        return (self.half_size - (position if direction > 0 else -position)) / max(abs(direction), 1e-9)
 
     def _give_way(self, pose: Pose, other: Pose, share: float) -> bool:
         dx, dy = pose.x - other.x, pose.y - other.y

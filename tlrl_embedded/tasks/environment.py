@@ -142,7 +142,7 @@ class RobotEnvironment(Environment):
         self._steps += episode.steps
         self._blocked_steps += episode.blocked_steps
         self._target_seen |= episode.task.tracker.distance > 0
-        if self._episodes == UNSEEN_EPISODES and not self._target_seen:
+        if self._episodes == UNSEEN_EPISODES and not self._target_seen and "camera" in self.task.needs:
             self._callbacks.on_notice(
                 f"The eye has not reported the task's target, {self.task.target!r}, "
                 f"in {UNSEEN_EPISODES} episodes; check that it is in view, and has this name."

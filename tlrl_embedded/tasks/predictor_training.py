@@ -6,7 +6,7 @@ from tlrl_embedded.control.loop import ControlLoop
 from tlrl_embedded.control.manoeuvres import Manoeuvre
 from tlrl_embedded.control.primitives import PRIMITIVES, Primitives
 from tlrl_embedded.control.tracker import Tracker
-from tlrl_embedded.learning.predictor import Predictor, View
+from tlrl_embedded.learning.predictor import FEATURES, Predictor, View
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.protocols import Clock, Eye, Robot
 from tlrl_embedded.model.values import Command, Reading, Sighting
@@ -69,5 +69,8 @@ def train_predictor(profile: Profile, seed: int) -> Predictor:
     """The one fitted on the robot, if the profile has it; or else one trained on its exact simulation."""
     if profile.predictor.weights:
         return Predictor(profile.predictor.weights)
-    with SimPlatform(profile.replaced("twin.spread", None)) as platform:
+    if not profile.camera.present:
+        return Predictor([[0.0] * FEATURES] * 3)  # It is never asked.
+    # The predictor is of the camera and wheels alone, and a blind zone would keep the walk from the partner.
+    with SimPlatform(profile.replaced("twin.spread", None).replaced("sensors", {})) as platform:
         return Predictor.fit(wander(platform, np.random.default_rng(seed)))

@@ -41,6 +41,7 @@ class RobotConfig(Config):
     def open(self, predictor: Predictor | None, options: RunOptions = USUAL) -> Iterator[RobotEnvironment]:
         assert predictor is not None
         task, profile = self.load_task(), self.staged_profile()
+        _check_needs(task, profile)
         platform: type[Platform] = resolve_name(self.platform.entry_point)
         with (
             blaming(self.code_file(), *map(file_of, profile.own_classes.values())),
@@ -95,3 +96,13 @@ class RobotConfig(Config):
         if "time_limit" in self.tuning:
             self.tuning["time_limit"] = real("time_limit", self.tuning["time_limit"], 1e-6, MAX_TIME_LIMIT)
         return self
+
+
+def _check_needs(task: type[Task], profile: Profile) -> None:
+    senses = profile.senses
+    if lacking := [need for need in task.needs if need not in senses]:
+        raise ValueError(
+            f"{task.__name__} needs {' and '.join(map(repr, lacking))}, which this robot lacks: it has "
+            f"{', '.join(sorted(senses)) or 'no senses but its wheels'}. Add it to robot.toml; "
+            "or, if the task is your own and can do without, change its needs"
+        )

@@ -87,18 +87,18 @@ function showValues(view) {
   fill("layers", layers.map((axes, layer) => [name(layer, layer + 1), name(layer, axes.join(", "))]));
 }
 
-function showSenses({ axes, state, ir }) {
+function showSenses({ axes, state, ranges }) {
   fill("state", axes.map(({ name, low, high, unseen, unit }, i) => {
     const value = state[i] ?? null;
     if (value === null || value === unseen) return [name, { kind: "bar" }, value === null ? "–" : "unseen"];
     return [name, { kind: "bar", share: share(value, low, high) }, `${fixed(value, 2)} ${unit}`];
   }));
-  fill("ir", ir.ranges.map((range, i) => {
-    const warn = range === null || range < ir.stop ? "warn" : "";
+  fill("ranges", ranges.map(({ name, range, reach, near }) => {
+    const warn = range === null || near ? "warn" : "";
     return [
-      `${signed(ir.angles[i])}°`,
-      { kind: `bar ${warn}`, share: share(range, 0, ir.reach) },
-      { text: range >= ir.reach ? "clear" : `${fixed(range, 2)} m`, kind: warn },
+      name,
+      { kind: `bar ${warn}`, share: share(range, 0, reach) },
+      { text: range >= reach ? "clear" : `${fixed(range, 2)} m`, kind: warn },
     ];
   }));
 }

@@ -2,6 +2,7 @@
 
 import math
 
+from tlrl_embedded.control.obstacles import Obstacles
 from tlrl_embedded.control.tracker import Tracker
 from tlrl_embedded.model.values import Command, Reading
 from tlrl_embedded.tasks.profile_file import FullProfile
@@ -11,16 +12,13 @@ BRAKING_SECONDS = 0.4
 
 
 class Caution:
-    """It never travels blind, never closes in past half the distance to hold, and slows for what IR sees."""
+    """It never travels blind, never closes in past half the distance to hold, and slows for obstacles."""
 
-    def __init__(self, profile: FullProfile, tracker: Tracker) -> None:
-        self._tracker = tracker
+    def __init__(self, profile: FullProfile, tracker: Tracker, obstacles: Obstacles) -> None:
+        self._tracker, self._obstacles = tracker, obstacles
         self._widths = 2 * profile.body.radius
         self._keep_out = profile.approach.distance / 2
         self._stop_distance = profile.safety.stop_distance
-        self._reach = profile.ir.reach
-        self._ahead = [i for i, angle in enumerate(profile.ir.angles_deg) if abs(angle) < 90]
-        self._behind = [i for i, angle in enumerate(profile.ir.angles_deg) if abs(angle) > 90]
 
     def apply(self, command: Command, reading: Reading) -> Command:
         """Cuts the travel, and keeps the turn."""
@@ -37,17 +35,14 @@ class Caution:
         return self._tracker.found and self.gap() < self._keep_out
 
     def crowded(self, reading: Reading) -> bool:
-        """Whether IR shows anything within the stop distance."""
-        return min(reading.ir) < self._stop_distance
+        """Whether a range sensor shows anything within the stop distance."""
+        return self._obstacles.least_gap(reading) < self._stop_distance
 
     def _free_space(self, forward: float, reading: Reading) -> float:
         tracker = self._tracker
         if not tracker.found:
             return 0.0
-        free = math.inf
+        free = self._obstacles.free_travel(reading, 1 if forward > 0 else -1)
         if forward * math.cos(tracker.bearing) > 0:
-            free = self.gap() - self._keep_out
-        for sensor in self._ahead if forward > 0 else self._behind:
-            if reading.ir[sensor] < self._reach:
-                free = min(free, reading.ir[sensor] - self._stop_distance)
+            free = min(free, self.gap() - self._keep_out)
         return free

@@ -1,5 +1,6 @@
 """A run of approach: its defaults, its room, and the settings under which it cannot succeed."""
 
+import math
 from typing import Self
 
 from pydantic import model_validator
@@ -26,6 +27,13 @@ class ApproachConfig(RobotConfig):
         goal = self.robot.approach
         if goal.distance - goal.tolerance <= self.robot.safety.stop_distance:
             raise ValueError("approach.distance, less its tolerance, must be more than safety.stop_distance")
+        for name, sensor in self.robot.sensors.items():
+            gap = self.robot.stop_gap(sensor)
+            if goal.distance - goal.tolerance <= gap and max(map(math.cos, sensor.bearings)) > 0.5:
+                raise ValueError(
+                    f"approach.distance, less its tolerance, must be more than {gap:.2f} m, "
+                    f"where the robot stops for the blind zone of sensors.{name}"
+                )
         # A time limit that was cut short for a trial is no mistake.
         if goal.hold >= max(self.tuning.get("time_limit", 0.0), Approach.time_limit):
             raise ValueError(f"approach.hold of {goal.hold:g} s needs a longer episode; set time_limit")

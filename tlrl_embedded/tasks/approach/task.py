@@ -1,4 +1,4 @@
-"""Approach: come up to a moving partner, and hold a set distance. Rewards come from the camera and IR."""
+"""Approach: come up to a moving partner, and hold a set distance. Rewards come from the camera and ranges."""
 
 import math
 from collections.abc import Sequence
@@ -56,7 +56,7 @@ class Approach(Task):
 
     def __init__(self, profile: FullProfile, predictor: Predictor) -> None:
         super().__init__(profile, predictor)
-        self.caution = Caution(profile, self.tracker)
+        self.caution = Caution(profile, self.tracker, self.obstacles)
         self._goal = profile.approach
         self._cruise = profile.wheels.cruise_speed
         self._rotation = 0.0
