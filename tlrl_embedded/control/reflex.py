@@ -17,9 +17,7 @@ class Reflex:
         self._fastest = profile.speed_limit
         self._braking_seconds = profile.wheels.lag + IR_DELAY + 1 / profile.camera.rate
         self._obstacles = Obstacles(profile)
-        self._scan_braking_seconds = (
-            profile.wheels.lag + self._obstacles.scan_seconds + 1 / profile.camera.rate
-        )
+        self._scan_braking_seconds = self._braking_seconds - IR_DELAY + self._obstacles.scan_seconds
         self._quarter_turn = profile.wheels.track * math.pi / 2
         # 1 for a sensor that guards the way ahead, -1 for the way back, 0 for one that looks sideways.
         self._guards = [(abs(angle) < 90) - (abs(angle) > 90) for angle in profile.ir.angles_deg]

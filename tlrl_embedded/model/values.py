@@ -3,7 +3,8 @@
 Units are SI. Angles are anticlockwise from above, so a positive one is to the robot's left.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass
 
 
 @dataclass
@@ -15,7 +16,7 @@ class Command:
     neck: float
 
 
-@dataclass
+@dataclass(init=False)
 class Scan:
     """What one of the profile's `sensors` measured at `time`."""
 
@@ -23,13 +24,16 @@ class Scan:
     ranges: tuple[float, ...]
     """Metres from the sensor along each of its rays: its `reach` for no echo, and NaN for a failure."""
 
+    def __init__(self, time: float, ranges: Iterable[float]) -> None:
+        self.time, self.ranges = time, tuple(ranges)
+
     @property
     def nearest(self) -> float:
         """NaN only if every ray failed."""
         return min([distance for distance in self.ranges if distance == distance], default=float("nan"))
 
 
-@dataclass
+@dataclass(init=False)
 class Reading:
     """The robot's sensors at `time`."""
 
@@ -43,10 +47,27 @@ class Reading:
     beacon: tuple[float, ...]
     """Light on each beacon receiver, 0 to 1. Only a follower has any."""
     battery: float
-    ir_counts: tuple[float, ...] = ()
+    ir_counts: tuple[float, ...]
     """The ADC counts behind `ir`, if the sensors are analog."""
-    scans: dict[str, Scan] = field(default_factory=dict)
+    scans: dict[str, Scan]
     """The newest from each of the profile's `sensors`, by its name."""
+
+    # Written out, since for a default_factory Cython imports a module on every call.
+    def __init__(
+        self,
+        time: float,
+        left: float,
+        right: float,
+        neck: float,
+        ir: tuple[float, ...],
+        beacon: tuple[float, ...],
+        battery: float,
+        ir_counts: tuple[float, ...] = (),
+        scans: dict[str, Scan] | None = None,
+    ) -> None:
+        self.time, self.left, self.right, self.neck = time, left, right, neck
+        self.ir, self.beacon, self.battery, self.ir_counts = ir, beacon, battery, ir_counts
+        self.scans = {} if scans is None else scans
 
 
 @dataclass

@@ -14,6 +14,7 @@ cdef class SimRobot:
     cdef Body _body
     cdef Sensors _sensors
     cdef Scanner _scanner
+    cdef dict _no_scans
     cdef Limits _limits
     cdef object _drive
     cdef tuple _no_ranges

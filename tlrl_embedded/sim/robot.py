@@ -6,7 +6,7 @@ from typing import Protocol
 from tlrl_embedded.model.drivers import DRIVERS
 from tlrl_embedded.model.limits import Limits
 from tlrl_embedded.model.profile import ADC_FULL_SCALE
-from tlrl_embedded.model.values import Command, Reading
+from tlrl_embedded.model.values import Command, Reading, Scan
 from tlrl_embedded.sim.body import Body
 from tlrl_embedded.sim.scanner import Scanner
 from tlrl_embedded.sim.sensors import Sensors
@@ -24,7 +24,8 @@ class SimRobot:
         self, world: World, body: Body, beacon_receivers: int = 0, scanner: Scanner | None = None
     ) -> None:
         """Its readings have scans only with a `scanner`."""
-        self._scanner = scanner
+        self._scanner = scanner if world.profile.sensors else None
+        self._no_scans: dict[str, Scan] = {}
         self._world = world
         self._body = body
         self._sensors = Sensors(world, body)
@@ -56,7 +57,7 @@ class SimRobot:
             tuple([sensors.beacon(receiver) / self._full_scale for receiver in range(self._receivers)]),
             sensors.battery() * units.volts_per_count,
             counts,
-            {} if self._scanner is None else self._scanner.scans(self._world.time),
+            self._no_scans if self._scanner is None else self._scanner.scans(self._world.time),
         )
 
     def send(self, command: Command) -> Command:
