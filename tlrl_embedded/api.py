@@ -31,6 +31,7 @@ def train(
     method: str | None = None,
     on: str | None = None,
     robot: PathLike | None = None,
+    world: PathLike | None = None,
     episodes: int | None = None,
     seed: int | None = None,
     seeds: int | None = None,
@@ -50,8 +51,8 @@ def train(
     `options` are `callbacks`, and the other fields of `runs.options.Options`.
     """
     chosen = Options.parse(options, "train")
-    given = {"task": task, "method": method, "on": on, "episodes": episodes, "seed": seed, "seeds": seeds}
-    given |= {"record": record, "record_mb": record_mb}
+    given = {"task": task, "method": method, "on": on, "world": world, "episodes": episodes, "seed": seed}
+    given |= {"seeds": seeds, "record": record, "record_mb": record_mb}
     layers, notify = (given, _path(robot), _settings(settings)), chosen.notifying().on_notice
     sources = list(map(Path, [recordings] if isinstance(recordings, str | os.PathLike) else recordings))
     if resume and (from_ or sources or overwrite):
@@ -94,6 +95,7 @@ def evaluate(
     task: str | type[Task] | None = None,
     on: str | None = None,
     robot: PathLike | None = None,
+    world: PathLike | None = None,
     episodes: int | None = None,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -115,7 +117,9 @@ def evaluate(
         if task is None:
             raise ValueError("a Learner does not know its task; name it with `task=`")
         policy, kept = (
-            Policy.of(policy, new_config({"task": task, "method": DEFAULT_METHOD}, robot, settings)),
+            Policy.of(
+                policy, new_config({"task": task, "method": DEFAULT_METHOD, "world": world}, robot, settings)
+            ),
             None,
         )
     elif isinstance(policy, Policy):
@@ -127,6 +131,7 @@ def evaluate(
     given = {
         "task": task,
         "on": on,
+        "world": world,
         "episodes": episodes,
         "seed": seed,
         "record": record,
@@ -143,6 +148,7 @@ def drive(
     *,
     on: str | None = None,
     robot: PathLike | None = None,
+    world: PathLike | None = None,
     episodes: int | None = None,
     seed: int | None = None,
     settings: Mapping[str, Any] | None = None,
@@ -155,7 +161,7 @@ def drive(
     chosen = Options.parse({**options, "dashboard": True}, "drive")
     given = {"task": task, "on": on, "episodes": MAX_EPISODES if episodes is None else episodes, "seed": seed}
     config = new_config(
-        given | {"method": DEFAULT_METHOD, "record": record, "record_mb": record_mb},
+        given | {"method": DEFAULT_METHOD, "world": world, "record": record, "record_mb": record_mb},
         _path(robot),
         _settings(settings),
     )

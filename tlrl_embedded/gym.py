@@ -22,7 +22,7 @@ from tlrl_embedded.tasks.task import Task
 
 
 class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
-    """`task`, `on`, `robot` and `settings` are those of `train`. The task may be a Task class of your own.
+    """`task`, `on`, `robot`, `world` and `settings` are those of `train`. The task may be your own class.
 
     An observation is clipped to its axes' ranges, as the learner's bins would clip it. The last step's
     info has `is_success`. With `render_mode="rgb_array"`, `render` shows a robot's world from above.
@@ -39,11 +39,14 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
         settings: Mapping[str, Any] | None = None,
         render_mode: str | None = None,
         method: str = DEFAULT_METHOD,
+        world: str | os.PathLike[str] | None = None,
     ) -> None:
         if on in PLATFORMS and PLATFORMS[on].real_motors:
             raise ValueError(f"on={on!r} is no simulation, and a real robot would drive on between steps")
         self._config = config = new_config(
-            {"task": task, "on": on, "method": method}, Path(robot) if robot else None, settings or {}
+            {"task": task, "on": on, "method": method, "world": world},
+            Path(robot) if robot else None,
+            settings or {},
         )
         if config.robot is None:
             self.metadata = {**self.metadata, "render_modes": []}

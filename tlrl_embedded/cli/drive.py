@@ -15,6 +15,7 @@ from tlrl_embedded.tasks import SHOWCASE
 @click.argument("task", default=SHOWCASE)
 @options.on
 @options.robot
+@options.world
 @click.option("--episodes", type=int, help="End after this many.  [default: at Ctrl-C]")
 @options.seed
 @options.task_settings

@@ -51,6 +51,7 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 @options.method
 @options.on
 @options.robot
+@options.world
 @click.option("--episodes", type=int, help="Episodes for each seed, in all.  [default: the task's own]")
 @options.seed
 @click.option("--seeds", type=int, help="Train this many seeds in parallel, counting up from --seed.")
@@ -95,6 +96,7 @@ def train(**keywords: Any) -> None:
 @click.option("--task", help="The policy's task again, if it names code; or the task of a bare learner.")
 @options.on
 @options.robot
+@options.world
 @click.option("--episodes", type=int, help="Episodes to run.  [default: the task's own]")
 @options.seed
 @options.task_settings

@@ -81,6 +81,9 @@ method = click.option(
     help=f"How to learn: {', '.join(METHODS | ROBOT_METHODS)}, or the task's own.  [default: the task's]",
 )
 robot = click.option("--robot", type=FILE, metavar="robot.toml", help="The robot's profile.")
+world = click.option(
+    "--world", type=FILE, metavar="FILE", help="A world.toml, or a ROS map's YAML.  [default: the arena]"
+)
 seed = click.option("--seed", type=int, help="Seeds all that is random.  [default: 0]")
 _set = partial(
     click.option, "--set", "settings", multiple=True, metavar="KEY=VALUE", callback=_parse_settings

@@ -33,7 +33,7 @@ def service(context: click.Context, after_power_cut: bool, arguments: tuple[str,
     folder = RunFolder(given["out"])
     if not folder.holds_run():
         raise ValueError(f"{folder.path} holds no run to continue; start one with tlrl train, and watch it")
-    names = "task", "method", "on", "episodes", "seed", "seeds", "record", "record_mb"
+    names = "task", "method", "on", "world", "episodes", "seed", "seeds", "record", "record_mb"
     options, warn = {name: given[name] for name in names}, partial(click.echo, err=True)
     policies, notices = starting.resume_run(folder, options, given["robot"], given["settings"], warn)
     folder.check_free(policies[0].config)

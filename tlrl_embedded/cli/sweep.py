@@ -38,11 +38,12 @@ def _parse_varied(context: click.Context, option: click.Parameter, pairs: tuple[
     required=True,
     metavar="KEY=VALUE,...",
     callback=_parse_varied,
-    help="The values to try for `method`, or for a key of --set. Repeatable.",
+    help="The values to try for `method`, `world`, or for a key of --set. Repeatable.",
 )
 @options.method
 @click.option("--on", type=options.OneOf(list(PLATFORMS)), help=f"Never real motors.  [default: {SIMULATOR}]")
 @options.robot
+@options.world
 @click.option("--episodes", type=int, help="For each run.  [default: the task's own]")
 @options.seed
 @click.option("--seeds", type=int, default=5, show_default=True, help="For each combination, from --seed up.")

@@ -470,7 +470,7 @@ class HeadwayCheck:
     def __init__(self, profile: Profile, target: str) -> None:
         self._target = target
         self._slowest = 0.1 * profile.wheels.top_speed
-        self._diagonal = math.sqrt(2) * profile.arena.size
+        self._diagonal = math.sqrt(2) * profile.layout.side
         self._focal = profile.camera.focal
         self._sensors = profile.sensors
         self._senses = profile.senses & {"camera", "ranges"}

@@ -356,6 +356,6 @@ class Profile(WorldProfile, RobotProfile):
 
     @model_validator(mode="after")
     def _robot_fits(self) -> Self:
-        if self.arena.size < 10 * self.body.radius:
+        if self.world is None and self.arena.size < 10 * self.body.radius:
             raise ValueError("arena.size must be at least 10 times body.radius")
         return self

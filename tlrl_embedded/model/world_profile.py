@@ -1,14 +1,15 @@
 """The tables of a profile that describe the world: the arena, its markers, and who else is in it."""
 
+from collections.abc import Container
+from functools import lru_cache
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
+from tlrl_embedded.model.layout import Cage, Layout, Pace, Partner, PartnerKind
 from tlrl_embedded.model.markers import Collar, Posts
 from tlrl_embedded.model.settings import Bearing, Length, NonNegative, Positive, Settings
-
-PartnerKind = Literal["still", "weaving", "shy", "wary", "recorded"]
 
 
 class Arena(Settings):
@@ -18,6 +19,14 @@ class Arena(Settings):
     wall_height: Positive = 0.08
     cage_width: Positive = 0.4
     cage_depth: Positive = 0.18
+
+
+@lru_cache
+def _layout_of(size: float, wall_height: float) -> Layout:
+    partner = Partner(at=(0.0, 0.0), within=size / 12)
+    return Layout.model_construct(
+        size=(size, size), wall_height=wall_height, cage=Cage(at=(0.0, size / 2)), partner=(partner,)
+    )
 
 
 class FollowerSettings(Settings):
@@ -34,7 +43,7 @@ class FollowerSettings(Settings):
 
 class PartnerSettings(Settings):
     kind: PartnerKind = "weaving"
-    pace: float = Field(default=0.6, ge=0, le=2)
+    pace: Pace = 0.6
     """Its walking speed, as a share of the robot's cruise speed."""
     walks: (
         Annotated[str, Field(min_length=1), AfterValidator(lambda name: str(Path(name).absolute()))] | None
@@ -64,6 +73,27 @@ class WorldProfile(Settings):
     follower: FollowerSettings = FollowerSettings()
     partner: PartnerSettings = PartnerSettings()
     mujoco: MujocoSettings = MujocoSettings()
+    world: Layout | None = None
+    """From the file that `world=` names. It takes the place of the arena's square."""
+
+    @property
+    def layout(self) -> Layout:
+        return self.world or _layout_of(self.arena.size, self.arena.wall_height)
+
+    def overruling_the_world(self, keys: Container[str]) -> Self:
+        """Those of the keys that are [partner]'s replace what the world gives its first partner."""
+        names = [name for name in ("kind", "pace") if f"partner.{name}" in keys]
+        if not (names and self.world and self.world.partner):
+            return self
+        first, *others = self.world.partner
+        first = first.model_copy(update={name: getattr(self.partner, name) for name in names})
+        return self.replaced("world.partner", (first, *others))
+
+    @model_validator(mode="after")
+    def _has_walks_to_replay(self) -> Self:
+        if self.partner.walks is None and any(each.kind == "recorded" for each in self.layout.partner):
+            raise ValueError("a recorded partner needs partner.walks, the file to replay")
+        return self
 
     @model_validator(mode="after")
     def _cage_fits(self) -> Self:

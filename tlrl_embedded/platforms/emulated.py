@@ -29,7 +29,7 @@ from tlrl_embedded.platforms.base import USUAL, NoEye, Platform, RunOptions
 from tlrl_embedded.platforms.wiring import Wiring
 from tlrl_embedded.sim.breakage import Breakage
 from tlrl_embedded.sim.optics import WHITE, Tint
-from tlrl_embedded.sim.rendered_eye import RenderedEye, arriving_frame
+from tlrl_embedded.sim.rendered_eye import RenderedEye, arriving_frame, frame_at
 from tlrl_embedded.sim.renderer import Renderer
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.sim.world import World
@@ -231,9 +231,7 @@ class _PartnerEye:
 
     def look(self) -> Sighting:
         exposed = self._world.time - self._world.profile.camera.latency
-        pose = self._world.partner.trail.at(exposed)
-        # The robot wears no collar, and the posts stand above it.
-        frame = self._renderer.draw((pose.x, pose.y, pose.heading + pose.neck), None)
+        frame = frame_at(self._world, self._renderer, exposed, self._world.partner)
         return self._detector.detect(frame, self._origin + exposed)
 
 

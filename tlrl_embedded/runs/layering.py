@@ -1,4 +1,4 @@
-"""The one order of settings: defaults, a policy's stored settings, the robot's file, and `--set`."""
+"""The one order of settings: defaults, a policy's stored settings, the files named, and `--set`."""
 
 from collections.abc import Iterator, Mapping
 from operator import attrgetter
@@ -8,6 +8,7 @@ from typing import Any
 from tlrl_embedded.model.profile import Profile, RobotProfile
 from tlrl_embedded.tasks.config import Config, RobotFile, names_code
 from tlrl_embedded.tasks.profile_file import FullProfile, read_profile
+from tlrl_embedded.tasks.world_file import read_world
 
 TASK_AND_WORLD_TABLES = tuple(
     table for table in FullProfile.model_fields if table not in RobotProfile.model_fields
@@ -32,8 +33,9 @@ _NOT_INHERITED = {"on", "episodes", "seed", "seeds", "record", "record_mb"}
 def configure(
     base: Config, options: Mapping[str, Any], robot: Path | None, settings: Mapping[str, Any]
 ) -> Config:
-    """Lay a command's options, robot file and `--set` over `base`. An option that is None was not given.
+    """Lay a command's options, robot file, `world` file and `--set` over `base`.
 
+    An option that is None was not given.
     `base` may come from a policy file, so code that it names counts only if the user names it too.
     """
     task = options.get("task")
@@ -41,7 +43,9 @@ def configure(
         raise ValueError(
             f'a policy runs no code unless you name it; if you trust it, add `task="{base.task}"`'
         )
-    given = {name: value for name, value in options.items() if value is not None and name != "task"}
+    given = {
+        name: value for name, value in options.items() if value is not None and name not in ("task", "world")
+    }
     config = (base if task is None else base.naming(task)).updated(given, "options")
     if robot is not None:
         config = _with_robot_file(config, robot)
@@ -52,6 +56,8 @@ def configure(
         raise ValueError(
             f'a policy runs no code unless you name it; to use {names}, add `robot="robot.toml"`'
         )
+    if options.get("world") is not None:
+        config = _with_world_file(config, Path(options["world"]))
     if config.platform.real_motors and config.seeds > 1:
         raise ValueError("one robot runs one seed at a time; leave out `seeds=`")
     if options.get("record_mb") is not None and not config.records:
@@ -114,8 +120,16 @@ def _with_robot_file(config: Config, path: Path) -> Config:
         changes["twin.spread"] = 1.0  # The built-in robot is exactly its profile. A user's never is.
     for key, value in changes.items():
         profile = profile.replaced(key, value)
+    profile = profile.overruling_the_world(named)
     robot_file = RobotFile(path=path.absolute(), limits=limits)
     return _noting_limits(config, named).model_copy(update={"robot": profile, "robot_file": robot_file})
+
+
+def _with_world_file(config: Config, path: Path) -> Config:
+    """The result is not yet validated."""
+    if config.robot is None:
+        raise ValueError(f"`world=` is for a robot's task, and {config.task} has no robot")
+    return config.replaced("robot.world", read_world(path))
 
 
 def _limits(profile: Profile) -> dict[str, float]:

@@ -20,6 +20,7 @@ cdef class Wheel:
 @cython.final
 cdef class Body:
     cdef readonly Pose pose
+    cdef readonly double radius, height
     cdef readonly Trail trail
     cdef readonly Wheel left, right
     cdef public double neck_target, charge

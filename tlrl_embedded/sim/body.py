@@ -47,8 +47,10 @@ class Wheel:
 
 
 class Body:
-    def __init__(self, profile: Profile, noise: Noise, pose: Pose) -> None:
-        self.pose = pose
+    """An upright cylinder on two wheels. Those of a pushable thing never turn."""
+
+    def __init__(self, profile: Profile, noise: Noise, pose: Pose, radius: float, height: float) -> None:
+        self.pose, self.radius, self.height = pose, radius, height
         self.trail = Trail()
         self.left = Wheel(profile, noise)
         self.right = Wheel(profile, noise)

@@ -4,17 +4,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tlrl_embedded.model.values import Sighting
+from tlrl_embedded.sim.body import Body
 from tlrl_embedded.sim.renderer import Renderer
 from tlrl_embedded.sim.world import World
 from tlrl_embedded.vision.detector import Detector
 
 
+def frame_at(world: World, renderer: Renderer, time: float, viewer: Body | None = None) -> NDArray[np.uint8]:
+    """What the robot's camera, or another viewer's, saw at one instant."""
+    viewer = viewer or world.robot
+    lens = viewer.trail.at(time)
+    others = [(pose.x, pose.y, pose.heading) for pose in (body.trail.at(time) for body in world.bodies[1:])]
+    wearer = others.pop(0) if world.partners else None
+    renderer.enter(world.room)
+    return renderer.draw((lens.x, lens.y, lens.heading + lens.neck), wearer, others)
+
+
 def arriving_frame(world: World, renderer: Renderer) -> NDArray[np.uint8]:
     """The frame that reaches the robot now, which shows the world as it was a latency ago."""
-    exposed = world.time - world.profile.camera.latency
-    robot, partner = world.robot.trail.at(exposed), world.partner.trail.at(exposed)
-    camera = robot.x, robot.y, robot.heading + robot.neck
-    return renderer.draw(camera, (partner.x, partner.y, partner.heading))
+    return frame_at(world, renderer, world.time - world.profile.camera.latency)
 
 
 class RenderedEye:

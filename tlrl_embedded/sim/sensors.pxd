@@ -6,7 +6,7 @@ from tlrl_embedded.model.units cimport Units
 from tlrl_embedded.sim.body cimport Body, Wheel
 from tlrl_embedded.sim.world cimport World
 
-cdef double IDLE_COUNTS
+cdef double FAR, IDLE_COUNTS
 
 
 @cython.final
@@ -30,4 +30,3 @@ cdef class Sensors:
     cpdef double beacon(self, int receiver)
     cdef double _digitise(self, double counts)
     cdef double _cast(self, int ray)
-    cdef double _to_wall(self, double position, double direction)

@@ -11,6 +11,8 @@ from tlrl_embedded.sim.world import World
 
 # A beam is three rays: its axis and its edges.
 RAYS = (-0.5, 0.0, 0.5)
+FAR = 20.0
+"""Metres beyond which nothing adds to an IR sensor's output."""
 IDLE_COUNTS = 4.0
 """The least that a powered IR sensor gives, with nothing in its beam."""
 
@@ -27,7 +29,7 @@ class Sensors:
         self._body = body
         self._world = world
         self._pose = body.pose
-        self._other = world.other(body).pose
+        self._other = (world.partner if body is world.robot and world.partners else world.robot).pose
         self._full_scale = ADC_FULL_SCALE
         self._ir_noise = profile.ir.noise
         self._receivers = profile.beacon.receivers
@@ -76,17 +78,7 @@ class Sensors:
         return max(0.0, min(self._full_scale, math.floor(counts + 0.5)))
 
     def _cast(self, ray: int) -> float:
-        """From the body's centre along a ray to the first wall or robot."""
+        """From the body's centre along a ray to the first solid or other body."""
         ux = self._ray_ahead[ray] * self._cos - self._ray_aside[ray] * self._sin
         uy = self._ray_ahead[ray] * self._sin + self._ray_aside[ray] * self._cos
-        free = min(self._to_wall(self._pose.x, ux), self._to_wall(self._pose.y, uy))
-        dx, dy = self._other.x - self._pose.x, self._other.y - self._pose.y
-        along, across = dx * ux + dy * uy, dx * uy - dy * ux
-        if along > 0 and abs(across) < self._world.radius:
-            return min(free, along - math.sqrt(self._world.radius * self._world.radius - across * across))
-        return free
-
-    def _to_wall(self, position: float, direction: float) -> float:
-        return (self._world.half_size - (position if direction > 0 else -position)) / max(
-            abs(direction), 1e-9
-        )
+        return self._world.cast(self._body, ux, uy, FAR)

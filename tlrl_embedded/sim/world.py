@@ -1,15 +1,17 @@
-"""Two robots in a walled arena. The origin is its centre, and the cage is at the +y wall."""
+"""A room and the bodies in it: the robot, its partners, and things that can be pushed."""
 
 import math
+from array import array
 from collections.abc import MutableSequence, Sequence
 from typing import Protocol
 
-from tlrl_embedded.model.geometry import clamp, length
+from tlrl_embedded.model.geometry import length
 from tlrl_embedded.model.noise import Noise
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.sim.body import Body
 from tlrl_embedded.sim.breakage import Breakage
+from tlrl_embedded.sim.room import Room, room_of
 
 
 class Engine(Protocol):
@@ -20,17 +22,40 @@ class Engine(Protocol):
 
 
 class World:
-    def __init__(self, profile: Profile, noise: Noise, robot: Pose, partner: Pose) -> None:
+    def __init__(
+        self, profile: Profile, noise: Noise, robot: Pose, *others: Pose, room: Room | None = None
+    ) -> None:
+        """`others` are the poses of the room's partners, and then of its pushable things."""
         self.profile = profile
         self.noise = noise
+        self.room = room or room_of(profile.layout)
+        layout, collar = self.room.layout, profile.collar
         self.time = 0.0
         self.radius = profile.body.radius
-        self.half_size = profile.arena.size / 2
-        self.robot = Body(profile, noise, robot)
-        self.partner = Body(profile, noise, partner)
+        self.half_size = layout.side / 2
+        self.robot = Body(profile, noise, robot, self.radius, collar.bottom)
+        self.partners = [
+            Body(profile, noise, pose, self.radius, collar.bottom + collar.height)
+            for pose in others[: len(layout.partner)]
+        ]
+        self.pushables = {
+            thing.name: Body(profile, noise, pose, thing.radius, thing.height)
+            for thing, pose in zip(layout.pushable, others[len(layout.partner) :], strict=True)
+        }
+        self.bodies = [self.robot, *self.partners, *self.pushables.values()]
         self.engine: Engine | None = None
+        self._driven = 1 + len(self.partners)
+        self._lens = profile.camera.elevation
+        self._before = array("d", bytes(16 * len(self.bodies)))
         self._breakage: Breakage | None = None
         self._record()
+
+    @property
+    def partner(self) -> Body:
+        """The first, who wears the collar."""
+        if not self.partners:
+            raise ValueError("the task needs a partner, and the world has none; add a [[partner]] to it")
+        return self.partners[0]
 
     def inflict(self, breakage: Breakage) -> None:
         """From now on the robot suffers it."""
@@ -47,23 +72,21 @@ class World:
             self._breakage.advance(self.robot, seconds)
         self._record()
 
-    def _move(self, seconds: float) -> None:
-        robot, partner = self.robot.pose, self.partner.pose
-        robot_x, robot_y, partner_x, partner_y = robot.x, robot.y, partner.x, partner.y
-        self.robot.move(seconds)
-        self.partner.move(seconds)
-        self._keep_inside(robot)
-        self._keep_inside(partner)
-        # Each gives way by half; then whichever a wall holds gives the rest back to the other.
-        if self._give_way(partner, robot, 0.5):
-            self._give_way(robot, partner, 1.0)
-            self._give_way(partner, robot, 1.0)
-            if length(robot.x - partner.x, robot.y - partner.y) < 2 * self.radius - 1e-10:
-                # Walls hold both, so they are jammed.
-                robot.x, robot.y, partner.x, partner.y = robot_x, robot_y, partner_x, partner_y
+    def gap(self, one: Body, other: Body) -> float:
+        """Between their rims."""
+        return length(one.pose.x - other.pose.x, one.pose.y - other.pose.y) - (one.radius + other.radius)
 
-    def other(self, body: Body) -> Body:
-        return self.partner if body is self.robot else self.robot
+    def clearance(self, body: Body, reach: float = 1.0) -> float:
+        """From its rim to the nearest solid or other body, or `reach`."""
+        least = self.room.clearance(body.pose.x, body.pose.y, body.radius + reach) - body.radius
+        for other in self.bodies:
+            if other is not body:
+                least = min(least, self.gap(body, other))
+        return least
+
+    def cast(self, body: Body, ux: float, uy: float, reach: float) -> float:
+        """From its centre along a unit vector to the first solid or other body, or `reach`."""
+        return self.cast_from(body, body.pose.x, body.pose.y, ux, uy, reach)
 
     def fan(
         self,
@@ -75,37 +98,108 @@ class World:
         x: float = 0.0,
         y: float = 0.0,
     ) -> None:
-        """The free length of each ray from the point (x, y), at most `reach`. All is in the body's frame."""
-        pose, other = body.pose, self.other(body).pose
+        """As `cast`, for many rays from the point (x, y). All is in the body's own frame."""
+        pose = body.pose
         cos, sin = math.cos(pose.heading), math.sin(pose.heading)
         x, y = pose.x + x * cos - y * sin, pose.y + x * sin + y * cos
-        dx, dy = other.x - x, other.y - y
         for ray in range(len(out)):
             ux, uy = ahead[ray] * cos - aside[ray] * sin, ahead[ray] * sin + aside[ray] * cos
-            free = min(reach, self._to_wall(x, ux), self._to_wall(y, uy))
-            along, across = dx * ux + dy * uy, dx * uy - dy * ux
-            if along > 0 and abs(across) < self.radius:
-                free = min(free, along - math.sqrt(self.radius * self.radius - across * across))
-            out[ray] = free
+            out[ray] = self.cast_from(body, x, y, ux, uy, reach)
 
-    def _to_wall(self, position: float, direction: float) -> float:
-        return (self.half_size - (position if direction > 0 else -position)) / max(abs(direction), 1e-9)
+    def cast_from(self, body: Body, x: float, y: float, ux: float, uy: float, reach: float) -> float:
+        """As `cast`, from any point of the body."""
+        for other in self.bodies:
+            if other is not body:
+                reach = _to_disc(other.pose.x - x, other.pose.y - y, other.radius, ux, uy, reach)
+        return self.room.cast(x, y, ux, uy, reach)
 
-    def _give_way(self, pose: Pose, other: Pose, share: float) -> bool:
-        dx, dy = pose.x - other.x, pose.y - other.y
-        apart = length(dx, dy)
-        if apart >= 2 * self.radius or apart == 0:
+    def hides(self, viewer: Body, lens: Pose, target: Body | None, x: float, y: float, height: float) -> bool:
+        """Whether anything but those two bodies stands between the viewer's lens and a point."""
+        apart = length(x - lens.x, y - lens.y)
+        if apart == 0:
             return False
-        shove = share * (2 * self.radius - apart) / apart
-        pose.x += shove * dx
-        pose.y += shove * dy
-        self._keep_inside(pose)
+        ux, uy, rise = (x - lens.x) / apart, (y - lens.y) / apart, (height - self._lens) / apart
+        for other in self.bodies:
+            if other is not viewer and other is not target:
+                near = _to_disc(other.pose.x - lens.x, other.pose.y - lens.y, other.radius, ux, uy, apart)
+                far = min(near + 2 * other.radius, apart)
+                if near < apart and other.height > self._lens + min(rise * near, rise * far):
+                    return True
+        room, near = self.room, 0.0
+        while not room.bare:
+            near = room.crossing(lens.x, lens.y, ux, uy, near, apart)
+            if room.struck < 0:
+                break
+            if room.height_of(room.struck) > self._lens + rise * near:
+                return True
+        return False
+
+    def _move(self, seconds: float) -> None:
+        for at in range(len(self.bodies)):
+            body = self.bodies[at]
+            pose = body.pose
+            self._before[2 * at], self._before[2 * at + 1] = pose.x, pose.y
+            if at < self._driven:
+                body.move(seconds)
+            x, y = pose.x, pose.y
+            self._put_back(at)
+            self.room.slide(pose, x, y, body.radius)
+        # A shove passes down a row of bodies, one in each round.
+        for _ in range(len(self.bodies) - 1):
+            if not self._part_all():
+                break
+        else:
+            self._undo_jams()
+
+    def _part_all(self) -> bool:
+        """Whether any two bodies overlapped."""
+        met = False
+        for later in range(1, len(self.bodies)):
+            other = self.bodies[later]
+            for earlier in range(later):
+                one = self.bodies[earlier]
+                # Equals give way by half each. Whichever a wall holds gives the rest back to the other.
+                if self._give_way(other, one, 0.5 if later < self._driven else 1.0):
+                    self._give_way(one, other, 1.0)
+                    self._give_way(other, one, 1.0)
+                    met = True
+        return met
+
+    def _give_way(self, body: Body, other: Body, share: float) -> bool:
+        pose, touching = body.pose, body.radius + other.radius
+        dx, dy = pose.x - other.pose.x, pose.y - other.pose.y
+        apart = length(dx, dy)
+        if apart >= touching or apart == 0:
+            return False
+        shove = share * (touching - apart) / apart
+        self.room.slide(pose, pose.x + shove * dx, pose.y + shove * dy, body.radius)
         return True
 
-    def _keep_inside(self, pose: Pose) -> None:
-        pose.x = clamp(pose.x, self.half_size - self.radius)
-        pose.y = clamp(pose.y, self.half_size - self.radius)
+    def _undo_jams(self) -> None:
+        """Bodies that still overlap are held by walls, and stay where they were."""
+        for _ in range(len(self.bodies) - 1):
+            jammed = False
+            for later in range(1, len(self.bodies)):
+                for earlier in range(later):
+                    if self.gap(self.bodies[earlier], self.bodies[later]) < -1e-10:
+                        self._put_back(earlier)
+                        self._put_back(later)
+                        jammed = True
+            if not jammed:
+                return
+
+    def _put_back(self, at: int) -> None:
+        body = self.bodies[at]
+        body.pose.x, body.pose.y = self._before[2 * at], self._before[2 * at + 1]
 
     def _record(self) -> None:
-        self.robot.trail.record(self.time, self.robot.pose)
-        self.partner.trail.record(self.time, self.partner.pose)
+        for body in self.bodies:
+            body.trail.record(self.time, body.pose)
+
+
+def _to_disc(dx: float, dy: float, radius: float, ux: float, uy: float, reach: float) -> float:
+    """Along a unit vector to a disc whose centre is at (dx, dy), or `reach`."""
+    along, across = dx * ux + dy * uy, dx * uy - dy * ux
+    if along > 0 and abs(across) < radius:
+        return min(reach, along - math.sqrt(radius * radius - across * across))
+    return reach

@@ -3,7 +3,7 @@
 import re
 import tomllib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from tlrl_embedded.model.camera_profile import PI_CAMERA
 from tlrl_embedded.model.files import read_limited
@@ -33,13 +33,9 @@ def load_profile(path: Path | None) -> FullProfile:
 
 def read_profile(path: Path) -> ProfileFile:
     """Keys that are left out keep their defaults. The files that it names are relative to it."""
-    data = read_limited(path, MAX_MEBIBYTES, "a robot profile")
-    if _ENDLESS_KEY.search(data):
-        raise ValueError(f"{path} has a key of over 100 parts, so it is no robot profile")
-    try:
-        values = tomllib.loads(data.decode("utf-8-sig"))
-    except (ValueError, RecursionError) as error:
-        raise ValueError(f"{path} is not TOML in UTF-8: {error}") from error
+    values = read_toml(path, "a robot profile")
+    if "world" in values:
+        raise ValueError(f"{path}: a world has a file of its own, which `world=` names")
     partner = values.get("partner")
     if isinstance(partner, dict) and isinstance(partner.get("walks"), str):
         partner["walks"] = str(path.parent / partner["walks"])
@@ -49,3 +45,13 @@ def read_profile(path: Path) -> ProfileFile:
         files["camera.source"] = source
     located = {key: str(path.absolute().parent / name) for key, name in files.items()}
     return ProfileFile(profile.updated(located, str(path)), frozenset(dotted(values)))
+
+
+def read_toml(path: Path, what: str) -> dict[str, Any]:
+    data = read_limited(path, MAX_MEBIBYTES, what)
+    if _ENDLESS_KEY.search(data):
+        raise ValueError(f"{path} has a key of over 100 parts, so it is not {what}")
+    try:
+        return tomllib.loads(data.decode("utf-8-sig"))
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is not TOML in UTF-8: {error}") from error

@@ -83,13 +83,15 @@ class RobotConfig(Config):
                 )
 
     def by_key(self) -> dict[str, Any]:
-        return {key.removeprefix("robot."): value for key, value in super().by_key().items()}
+        keys = {key.removeprefix("robot."): value for key, value in super().by_key().items()}
+        world = {"world": self.robot.world.summary} if self.robot.world else {}
+        return {key: value for key, value in keys.items() if not key.startswith("world.")} | world
 
     def _places_of(self, key: str) -> Iterator[str]:
         return self.robot.places_of(key)
 
     def _changes(self, settings: dict[str, Any], origin: str) -> dict[str, Any]:
-        return {"robot": self.robot.updated(settings, origin)}
+        return {"robot": self.robot.updated(settings, origin).overruling_the_world(settings)}
 
     @model_validator(mode="after")
     def _has_a_sound_time_limit(self) -> Self:

@@ -16,6 +16,7 @@ from tlrl_embedded.learning.checks import real, several
 from tlrl_embedded.learning.learner import MAX_ACTIONS, Learner
 from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.errors import hint
+from tlrl_embedded.model.markers import CAGE
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.settings import dotted
 from tlrl_embedded.model.user_code import concrete, file_of, load_class, place_of
@@ -48,13 +49,16 @@ class UserTaskConfig(RobotConfig):
         try:
             tuned = _with_parameters(task, self.parameters)
             _check_declarations(tuned)
-            objects = self.robot.camera.built_in_eye.objects
+            layout = self.robot.layout
+            objects = [name for name in self.robot.camera.built_in_eye.objects if name != CAGE or layout.cage]
+            objects += layout.names
             if tuned.target not in objects and not (
                 self.robot.camera.own_eye and (self.platform.real_world or self.rehearsal)
             ):
                 raise ValueError(
                     f"no eye here reports its target {tuned.target!r}, only {' and '.join(objects)}; "
-                    "any other needs a real robot, with your own eye in camera.eye"
+                    "any other needs a marker of that name in `world=`, "
+                    "or a real robot, with your own eye in camera.eye"
                 )
         except ValueError as error:
             raise ValueError(f"{place_of(task)}: {task.__name__}: {error}") from error

@@ -13,5 +13,7 @@ cdef class Detector:
     cdef Lens _lens
     cdef CollarFinder _collar
     cdef PostFinder _posts
+    cdef object _landmarks
+    cdef dict _landmark_boxes
 
     cpdef Sighting detect(self, frame, double time)

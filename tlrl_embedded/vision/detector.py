@@ -9,6 +9,7 @@ from tlrl_embedded.model.values import Detection, Sighting
 from tlrl_embedded.vision.cage import cage_from_posts
 from tlrl_embedded.vision.collar import CollarFinder
 from tlrl_embedded.vision.colours import colour_table
+from tlrl_embedded.vision.landmarks import LandmarkFinder
 from tlrl_embedded.vision.lens import Lens
 from tlrl_embedded.vision.posts import PostFinder
 from tlrl_embedded.vision.track import Track
@@ -29,9 +30,11 @@ class Detector:
         self._lens = Lens(profile.camera)
         self._collar = CollarFinder(profile, self._scan, self._lens)
         self._posts = PostFinder(profile, self._scan, self._lens)
+        self._landmarks = LandmarkFinder(profile) if profile.layout.names else None
+        self._landmark_boxes: dict[str, Box] = {}
 
     def detect(self, frame: MatLike, time: float) -> Sighting:
-        """The "agent" and the "cage" in a BGR frame of any size that spans the profile's field of view."""
+        """The named objects in a BGR frame of any size that spans the profile's field of view."""
         scan, collar, posts = self._scan, self._collar, self._posts
         scan.begin(frame, self._step)
         self._lens.resize(scan.width, scan.height)
@@ -52,6 +55,10 @@ class Detector:
         cage = cage_from_posts(posts.left.found, posts.middle.found, posts.right.found, self._lens.focal)
         if cage is not None:
             objects[CAGE] = cage
+        if self._landmarks is not None:
+            self._landmark_boxes = {}
+            for name, seen, box in self._landmarks.find(frame):
+                objects[name], self._landmark_boxes[name] = seen, box
         return Sighting(time, objects)
 
     @property
@@ -68,7 +75,8 @@ class Detector:
             "middle": self._posts.middle,
             "right": self._posts.right,
         }
-        return {name: self._box(track) for name, track in tracks.items() if track.found is not None}
+        boxes = {name: self._box(track) for name, track in tracks.items() if track.found is not None}
+        return boxes | self._landmark_boxes
 
     def _box(self, track: Track) -> Box:
         width, height = track.right - track.left, track.bottom - track.top

@@ -16,6 +16,7 @@ from tlrl_embedded.platforms import PLATFORMS
 from tlrl_embedded.runs.starting import new_config, try_out
 from tlrl_embedded.tasks.config import Config
 
+VARYING_OPTIONS = "method", "world"
 MAX_COMBINATIONS = 1000
 MAX_RUNS = 20_000
 MAX_COMBINATION_EPISODES = 10_000_000
@@ -37,7 +38,7 @@ def combinations(
     settings: Mapping[str, Any],
     varied: Mapping[str, Sequence[Any]],
 ) -> list[Combination]:
-    """`options`, `robot` and `settings` are as for `configure`. `varied` has keys of `--set`, or `method`."""
+    """`options`, `robot` and `settings` are as for `configure`. `varied` has `--set` keys, or options."""
     _check_request(options, settings, varied)
     grid = [dict(zip(varied, values, strict=True)) for values in product(*varied.values())]
     # The quick checks of all come before the slow check of any.
@@ -84,9 +85,9 @@ def _check_request(
     if options["on"] and PLATFORMS[options["on"]].real_motors:
         raise ValueError(f"a sweep never turns real motors, so it cannot run --on {options['on']}")
     for key in varied:
-        if key in settings or (key == "method" and options["method"]):
+        if key in settings or (key in VARYING_OPTIONS and options.get(key)):
             raise ValueError(f"{key} is both fixed and varied; leave one out")
-        if key != "method" and key in options:
+        if key not in VARYING_OPTIONS and key in options:
             raise ValueError(f"{key} is the same for all combinations, so it cannot vary")
     if "method" in varied and options["episodes"] is None:
         raise ValueError("--vary method needs --episodes, because the methods' defaults differ")
@@ -97,9 +98,10 @@ def _check_request(
 def _configured(
     values: Mapping[str, Any], options: Mapping[str, Any], robot: Path | None, settings: Mapping[str, Any]
 ) -> Config:
-    chosen = {"method": options["method"], **settings, **values}
+    chosen = {**settings, **values}
+    picked = {name: str(chosen.pop(name)) for name in VARYING_OPTIONS if name in chosen}
     with naming(label(values)):
-        return new_config({**options, "method": chosen.pop("method")}, robot, chosen)
+        return new_config({**options, **picked}, robot, chosen)
 
 
 def _check_size(configs: Sequence[Config]) -> None:

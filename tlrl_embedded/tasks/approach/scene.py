@@ -5,7 +5,8 @@ import math
 import numpy as np
 
 from tlrl_embedded.model.trail import Pose
-from tlrl_embedded.sim.partners import PARTNERS, closing_speed, gap
+from tlrl_embedded.sim.floor import TRIES
+from tlrl_embedded.sim.partners import closing_speed, gap, new_partner
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.tasks.profile_file import FullProfile
 
@@ -17,12 +18,12 @@ AT_SPEED = 0.02
 
 
 class ApproachScene(Scene):
+    needs = ("partner",)
+
     def __init__(self, profile: FullProfile, random: np.random.Generator) -> None:
         self._goal = goal = profile.approach
         super().__init__(profile, random)
-        self._partner = PARTNERS[profile.partner.kind](
-            self.world, random, goal.distance + NOTICE * goal.tolerance
-        )
+        self._partner = new_partner(self.world, random, goal.distance + NOTICE * goal.tolerance)
         self._tick = 1 / profile.camera.rate
         self.begin_episode()
 
@@ -34,12 +35,22 @@ class ApproachScene(Scene):
         self._held = False
 
     def place(self) -> tuple[Pose, Pose]:
-        """The partner near the centre and the robot on any side of it, both facing anywhere."""
-        partner, robot = self.anywhere(self.profile.arena.size / 12), self.anywhere(0.0)
-        apart = self.random.uniform(*self._goal.starting_gaps) + 2 * self.profile.body.radius
-        side = self.random.uniform(0, math.tau)
-        robot.x, robot.y = partner.x + apart * math.cos(side), partner.y + apart * math.sin(side)
-        return robot, partner
+        """Unless the world places the robot, it is on any side of the partner, with nothing between them."""
+        layout, radius = self.room.layout, self.profile.body.radius
+        if layout.robot.at:
+            return self.place_pair(layout.robot, layout.partner[0])
+        for _ in range(TRIES):
+            partner, robot = self.draw_start("the partner", layout.partner[0], radius), self.anywhere(0.0)
+            apart = self.random.uniform(*self._goal.starting_gaps) + 2 * radius
+            side = self.random.uniform(0, math.tau)
+            ux, uy = math.cos(side), math.sin(side)
+            robot.x, robot.y = partner.x + apart * ux, partner.y + apart * uy
+            if self.is_free(robot, radius) and self.room.cast(partner.x, partner.y, ux, uy, apart) == apart:
+                return robot, partner
+        raise ValueError(
+            f"approach starts with a clear gap of at least {self._goal.starting_gaps[0]:g} m to the partner, "
+            "and the world has no room for that; give [robot] a place, or lower approach.distance"
+        )
 
     def steer(self) -> None:
         self._keep_score()
