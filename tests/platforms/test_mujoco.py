@@ -12,6 +12,7 @@ import pytest
 
 from tlrl_embedded import train
 from tlrl_embedded.model.errors import RobotError
+from tlrl_embedded.model.layout import OccupancyMap
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Command
 from tlrl_embedded.sim.scene import Scene
@@ -153,6 +154,89 @@ def test_a_jammed_wheel_stops_the_run():
             break_="wheel",
             settings={"camera.width": 160, "camera.height": 120},
         )
+
+
+@pytest.fixture
+def furnished(mujoco_platform, make_profile):
+    """The platform in a world with these tables, with the robot at the origin and facing +x."""
+    with ExitStack() as stack:
+
+        def furnish(changes=(), **tables):
+            world = {"robot": {"at": (0, 0), "heading_deg": 0}, **tables}
+            platform = stack.enter_context(mujoco_platform(make_profile(world=world, **dict(changes))))
+            platform.reset(np.random.default_rng(0))
+            return platform
+
+        yield furnish
+
+
+def test_a_lidar_sees_every_kind_of_solid_and_body(furnished):
+    lidar = {"top": {"kind": "lidar", "rays": 8, "noise": 0, "noise_share": 0}}
+    platform = furnished(
+        {"sensors": lidar},
+        outline=[(-2, -2), (-2, 2), (1, 2), (2, 1), (2, -2)],
+        wall=[{"points": [(1, -0.2), (1, 0.2)], "thickness": 0.1}],
+        box=[{"at": (0, 1), "size": (0.2, 0.2), "heading_deg": 45}],
+        disc=[{"at": (-1, 0), "radius": 0.3}],
+        partner=[{"at": (-1, 1)}, {"at": (-0.5, -0.5)}],
+        pushable=[{"name": "ball", "at": (0, -0.6), "radius": 0.04}],
+        marker=[{"name": "dock", "at": (1, -1), "heading_deg": 135, "aruco": 0}],
+    )
+    bearings = np.degrees(platform.profile.sensors["top"].bearings).round() % 360
+    ranges = dict(zip(bearings, platform.robot.read().scans["top"].ranges, strict=True))
+    root = math.sqrt(2)
+    truth = 0.95, 1.5 * root, 1 - 0.1 * root, root - 0.05, 0.7, root / 2 - 0.05, 0.56, root - 0.002
+    assert [ranges[45 * eighth] for eighth in range(8)] == pytest.approx(truth, abs=0.002)
+
+
+def test_a_turned_map_blocks_rays_and_bodies_where_its_cells_are(furnished):
+    free = np.ones((10, 20), bool)
+    free[:3, 8:12] = False
+    # Its rows run along +y, so it spans x from -0.4 to 0.6, and the blocked cells start at x = 0.3.
+    platform = furnished(map=OccupancyMap.of(free, 0.1, (0.6, -0.9, NORTH)).model_dump())
+    world = platform.scene.world
+    ways = (1, 0), (0, 1), (-1, 0), (0, -1), (0.6, 0.8), (0.8, -0.6)
+    ranges = [world.cast(world.robot, *way, 5) for way in ways]
+    assert ranges == pytest.approx([0.3, 1.1, 0.4, 0.9, 1, 0.75], abs=1e-4)
+    assert power(platform, 1, 1, 1.5).pose.x == pytest.approx(0.25, abs=0.003)
+
+
+def test_a_pushed_thing_slides_until_a_wall_holds_it(furnished):
+    platform = furnished(size=(0.8, 0.8), pushable=[{"name": "ball", "at": (0.25, 0)}])
+    ball = platform.scene.world.pushables["ball"].pose
+    robot = power(platform, 0.4, 0.4, 2.3).pose
+    assert ball.x > 0.29
+    assert math.dist((ball.x, ball.y), (robot.x, robot.y)) == pytest.approx(0.08, abs=0.003)
+    power(platform, 0.4, 0.4, 1.5)
+    assert ball.x == pytest.approx(0.37, abs=0.003)
+
+
+def test_a_partner_cannot_be_walked_through_a_wall(staged):
+    class Blind(Scene):
+        def steer(self):
+            self.world.partner.pose.x += 0.3 / 30
+
+    scene = staged(kind=Blind).scene
+    scene.wait_until(2)
+    assert scene.world.partner.pose.x == pytest.approx(0.55, abs=0.01)
+
+
+def test_vision_finds_a_marker_and_a_ball_but_not_a_partner_behind_a_box(furnished):
+    seen = (
+        furnished(
+            size=(2, 2),
+            marker=[{"name": "dock", "at": (0.5, 0), "heading_deg": 210, "aruco": 7}],
+            pushable=[{"name": "ball", "at": (0.6, 0.2), "hue": 270}],
+            box=[{"at": (0.4, -0.15), "size": (0.05, 0.1)}],
+            partner=[{"at": (0.8, -0.3)}],
+        )
+        .eye.look()
+        .objects
+    )
+    assert seen.keys() == {"dock", "ball"}
+    assert (seen["dock"].x, seen["dock"].distance) == pytest.approx((0.5, 0.5), abs=0.02)
+    assert seen["dock"].rotation == pytest.approx(math.radians(30), abs=0.2)
+    assert (seen["ball"].x, seen["ball"].distance) == pytest.approx((0.223, 0.632), abs=0.04)
 
 
 def refusal(tmp_path, before="", **environment):

@@ -20,6 +20,9 @@ class Engine(Protocol):
     def step(self, seconds: float) -> None:
         """Move the bodies by their motors, and keep them apart."""
 
+    def cast(self, body: Body, x: float, y: float, ux: float, uy: float, reach: float) -> float:
+        """As `World.cast_from`."""
+
 
 class World:
     def __init__(
@@ -108,6 +111,8 @@ class World:
 
     def cast_from(self, body: Body, x: float, y: float, ux: float, uy: float, reach: float) -> float:
         """As `cast`, from any point of the body."""
+        if self.engine is not None:
+            return self.engine.cast(body, x, y, ux, uy, reach)
         for other in self.bodies:
             if other is not body:
                 reach = _to_disc(other.pose.x - x, other.pose.y - y, other.radius, ux, uy, reach)

@@ -10,13 +10,16 @@ from numpy.typing import NDArray
 
 from tlrl_embedded.model.camera_profile import Camera
 from tlrl_embedded.platforms.mujoco.engine import MujocoEngine
-from tlrl_embedded.platforms.mujoco.scenery import BACKDROP, GAMMA
+from tlrl_embedded.platforms.mujoco.scenery import BACKDROP, GAMMA, HIDDEN
 from tlrl_embedded.sim.body import Body
 
 SOFTNESS = 0.6
 """The lens's blur, as a standard deviation in pixels."""
-PIXELS_APART, MAX_PICTURES = 4.0, 4
-"""An exposure is the mean of pictures drawn through it, each smeared by the pan between it and the next."""
+MAX_PICTURES, MAX_PAN, MAX_SLIDE = 4, 16.0, 3.0
+"""An exposure is the mean of pictures drawn through it, each smeared by the pan between it and the next.
+
+From one to the next, the view pans at most so many pixels, and a body slides so many over what is behind it.
+"""
 
 
 class MujocoCamera:
@@ -25,12 +28,13 @@ class MujocoCamera:
         self._engine, self._camera, self._model = engine, profile.camera, engine.model
         self._data = mujoco.MjData(self._model)
         self._id = self._model.camera(engine.name_of(body)).id
-        self._backdrop = np.flatnonzero(self._model.geom_group == BACKDROP).tolist()
+        drawn = self._model.geom_group[self._model.geom_group != HIDDEN]
+        self._backdrop = np.flatnonzero(drawn == BACKDROP).tolist()
         self._focal = self._camera.focal * self._camera.width
         (width, height), self._sources = _lens(self._camera)
         self._model.cam_fovy[self._id] = math.degrees(2 * math.atan(height / 2 / self._focal))
         self._model.vis.global_.offwidth, self._model.vis.global_.offheight = width, height
-        self._renderer = mujoco.Renderer(self._model, height, width, max_geom=self._model.ngeom + 1)
+        self._renderer = mujoco.Renderer(self._model, height, width, max_geom=len(drawn) + 1)
         # The profile's light is the one that its white balance makes white.
         levels = 255 * np.linspace(0, 1, 256)[:, None] ** (1 / GAMMA) / profile.colours.white_balance[::-1]
         self._encoding = np.rint(levels.clip(0, 255)).astype(np.uint8)[None]
@@ -56,12 +60,13 @@ class MujocoCamera:
     def _expose(self, middle: float, exposure: float) -> MatLike:
         if not exposure:
             return self._draw(middle)
-        turns = self._bearings(middle + exposure / 2) - self._bearings(middle - exposure / 2)
-        smears = self._focal * np.abs((turns + math.pi) % math.tau - math.pi)
-        count = min(MAX_PICTURES, 1 + int(smears.max() / PIXELS_APART))
+        before, after = self._bearings(middle - exposure / 2), self._bearings(middle + exposure / 2)
+        smears = self._focal * ((after - before + math.pi) % math.tau - math.pi)
+        pan, slide = abs(smears[0]), np.abs(smears - smears[0])[np.abs(before) < math.pi / 2].max(initial=0)
+        count = min(MAX_PICTURES, 1 + int(max(pan / MAX_PAN, slide / MAX_SLIDE)))
         times = middle + exposure * ((np.arange(count) + 0.5) / count - 0.5)
         light: MatLike = np.array([self._draw(time) for time in times], np.float32).sum(axis=0)
-        half = max(smears[0] / count, 1.0) / 2
+        half = max(pan / count, 1.0) / 2
         offsets = np.arange(-math.ceil(half - 0.5), math.ceil(half - 0.5) + 1)
         weights = np.clip(half + 0.5 - np.abs(offsets), 0, 1)
         smeared = cv2.filter2D(light, -1, weights[None] / weights.sum() / count)

@@ -9,8 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tlrl_embedded.model.trail import Pose
-from tlrl_embedded.platforms.mujoco.robot import RigidRobot
-from tlrl_embedded.platforms.mujoco.scenery import about_z, add_arena, add_light
+from tlrl_embedded.platforms.mujoco.robot import CLEARANCE, RigidRobot
+from tlrl_embedded.platforms.mujoco.scenery import SOLID, about_z, add_light, add_posts, add_surroundings
+from tlrl_embedded.platforms.mujoco.solids import add_pushable, add_solids
 from tlrl_embedded.sim.body import Body
 from tlrl_embedded.sim.world import World
 
@@ -24,44 +25,58 @@ class MujocoEngine:
 
     def __init__(self, world: World) -> None:
         self.world = world
-        spec, profile = _new_spec(), world.profile
-        add_arena(spec, profile)
-        self.robots = [
-            RigidRobot(spec, profile, world.robot, "robot", collar=False),
-            RigidRobot(spec, profile, world.partner, "partner", collar=True),
+        spec, profile, layout = _new_spec(), world.profile, world.room.layout
+        add_surroundings(spec, layout)
+        add_solids(spec, layout)
+        if layout.cage:
+            add_posts(spec, profile, layout.cage)
+        self._robots = [
+            RigidRobot(spec, profile, body, self.name_of(body), collar=number == 1)
+            for number, body in enumerate([world.robot, *world.partners])
         ]
-        add_light(spec, profile, self.robots[0].hull)
+        for thing in layout.pushable:
+            add_pushable(spec, thing, self.name_of(world.pushables[thing.name]))
+        add_light(spec, profile, self._robots[0].hull)
+
         self.model = spec.compile()
-        self.data = mujoco.MjData(self.model)
-        for robot in self.robots:
-            robot.bind(self.model, self.data)
-        self._movers = [
-            _Mover(self.data.joint(robot.name), robot.body.pose, 1 / profile.camera.rate)
-            for robot in self.robots
-        ]
+        self._data = mujoco.MjData(self.model)
+        for robot in self._robots:
+            robot.bind(self.model, self._data)
+        period = 1 / profile.camera.rate
+        self._movers = [_Mover(self._data.joint(self.name_of(body)), body, period) for body in world.bodies]
+        self._ids = {body: self.model.body(self.name_of(body)).id for body in world.bodies}
+        self._ray_height = 1.25 * CLEARANCE * world.radius
+        self._sensed_groups = np.array(np.arange(mujoco.mjNGROUP) == SOLID, np.uint8)
+        mujoco.mj_kinematics(self.model, self._data)
         self._past: deque[tuple[float, NDArray[np.float64]]] = deque()
 
     def step(self, seconds: float) -> None:
         if not self._past:
             self._begin()
-        for robot, mover in zip(self.robots, self._movers, strict=True):
+        for robot in self._robots:
             robot.drive(seconds)
+        for mover in self._movers:
             mover.carry(seconds)
-            if robot.body.lifted:
-                mover.hold_up(robot.body.pose)
         steps = math.ceil(seconds / MAX_STEP - 1e-6) or 1
         self.model.opt.timestep = seconds / steps
-        mujoco.mj_step(self.model, self.data, steps)
-        for robot, mover in zip(self.robots, self._movers, strict=True):
+        mujoco.mj_step(self.model, self._data, steps)
+        for robot in self._robots:
             robot.report()
-            if not robot.body.lifted:
-                mover.report()
-        self._past.append((self.world.time + seconds, self.data.qpos.copy()))
+        for mover in self._movers:
+            mover.report()
+        self._past.append((self.world.time + seconds, self._data.qpos.copy()))
         while self._past[0][0] < self.world.time - MEMORY:
             self._past.popleft()
 
+    def cast(self, body: Body, x: float, y: float, ux: float, uy: float, reach: float) -> float:
+        start, along = np.array([x, y, self._ray_height]), np.array([ux, uy, 0.0])
+        hit = mujoco.mj_ray(
+            self.model, self._data, start, along, self._sensed_groups, 1, self._ids[body], None
+        )
+        return reach if hit < 0 else min(float(hit), reach)
+
     def name_of(self, body: Body) -> str:
-        return next(robot.name for robot in self.robots if robot.body is body)
+        return f"body {self.world.bodies.index(body)}"
 
     def positions_at(self, time: float) -> NDArray[np.float64]:
         """MuJoCo's `qpos`, interpolated. A time beyond either end of the past gives that end."""
@@ -78,10 +93,10 @@ class MujocoEngine:
 
     def _begin(self) -> None:
         """Put off until it is needed, since the wiring turns a neck to where its board has it."""
-        for robot in self.robots:
+        for robot in self._robots:
             robot.drive(0.0)
             robot.report()
-        self._past.append((self.world.time, self.data.qpos.copy()))
+        self._past.append((self.world.time, self._data.qpos.copy()))
 
 
 class _Mover:
@@ -91,16 +106,18 @@ class _Mover:
     _owed: NDArray[np.float64]
     _due_in: float
 
-    def __init__(self, joint: Any, pose: Pose, period: float) -> None:
+    def __init__(self, joint: Any, body: Body, period: float) -> None:
         self._position, self._velocity = joint.qpos, joint.qvel
-        self._pose, self._period = pose, period
-        self._put(pose)
+        self._body, self._period = body, period
+        self._put(body.pose)
 
     def carry(self, seconds: float) -> None:
         """A stride is spread over a frame, so that it blurs and pushes. A leap is made at once."""
-        pose, leap = self._pose, 0.1
+        pose = self._body.pose
         moved = np.subtract((pose.x, pose.y, pose.heading), self._reported)
-        if math.hypot(moved[0], moved[1]) > leap or abs(moved[2]) > 1:
+        if self._body.lifted:
+            self._put(pose, height=0.005)
+        elif math.hypot(moved[0], moved[1]) > self._body.radius or abs(moved[2]) > 1:
             self._put(pose)
         elif moved.any():
             self._owed, self._due_in = self._owed + moved, self._period
@@ -110,13 +127,12 @@ class _Mover:
             mujoco.mju_mulQuat(self._position[3:], np.array(about_z(stride[2])), self._position[3:].copy())
             self._owed, self._due_in = self._owed - stride, self._due_in - seconds
 
-    def hold_up(self, pose: Pose) -> None:
-        self._put(pose, height=0.005)
-
     def report(self) -> None:
+        if self._body.lifted:
+            return
         x, y, _, w, i, j, k = self._position.tolist()
         dx, dy, turn = self._owed.tolist()
-        pose = self._pose
+        pose = self._body.pose
         heading = math.atan2(2 * (w * k + i * j), 1 - 2 * (j * j + k * k)) + turn
         pose.x, pose.y = x + dx, y + dy
         pose.heading += math.remainder(heading - pose.heading, math.tau)

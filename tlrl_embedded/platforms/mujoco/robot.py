@@ -7,7 +7,7 @@ import numpy as np
 
 from tlrl_embedded.model.markers import COLLAR
 from tlrl_embedded.model.profile import Profile
-from tlrl_embedded.platforms.mujoco.scenery import GHOST, METAL, TYRES, Shape, add_cylinder, ink, rgba
+from tlrl_embedded.platforms.mujoco.scenery import DRAWN, GHOST, METAL, TYRES, Shape, add_cylinder, ink, rgba
 from tlrl_embedded.sim.body import Body
 
 # A profile does not give these. They are those of a small hobby robot, scaled to the body's radius.
@@ -146,4 +146,4 @@ class RigidRobot:
 
 
 def _on_the_floor(friction: float) -> dict[str, object]:
-    return {"contype": TYRES, "conaffinity": 0, "priority": 1, "friction": [friction, 0, 0]}
+    return {"contype": TYRES, "conaffinity": 0, "friction": [friction, 0, 0], "group": DRAWN}

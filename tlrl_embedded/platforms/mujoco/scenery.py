@@ -1,13 +1,15 @@
-"""What stands still in MuJoCo's model: the floor, the walls, the markers, the room around and its light."""
+"""How things look in MuJoCo: the light, the inks, the cage's posts, the floor and the room around."""
 
 import colorsys
 import math
+from typing import NamedTuple
 
 import cv2
 import mujoco
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from tlrl_embedded.model.layout import Cage, Layout
 from tlrl_embedded.model.markers import POSTS
 from tlrl_embedded.model.profile import Profile
 
@@ -19,13 +21,23 @@ GAMMA = 2.2
 """MuJoCo adds up light and applies no gamma, so colours go in decoded, and the camera encodes its frames."""
 HULLS, TYRES = 1, 2
 """Collision bits. Tyres and casters touch only the floor."""
-GHOST = {"contype": 0, "conaffinity": 0, "mass": 0}
-"""Of a geom that is only drawn."""
-BACKDROP = 1
-"""The group of the geoms that stand for the far room. They cast no shadow, as the lamp is inside it."""
+SOLID, DRAWN, BACKDROP, HIDDEN = range(4)
+"""Geom groups. Range sensors see only the first, the backdrop casts no shadow, and the last is not drawn."""
+GHOST = {"contype": 0, "conaffinity": 0, "mass": 0, "group": DRAWN}
+"""Of a geom that touches nothing."""
 
-LIGHTS = {"even": (0.55, 0.4, (0.2, 0.1, -1.0)), "side": (0.12, 0.9, (-1.5, 0.5, -1.0))}
-"""The strength of the ambient light, that of the lamp, and the way that the lamp shines."""
+
+class Light(NamedTuple):
+    ambient: float
+    lamp: float
+    direction: tuple[float, float, float]
+    shadows: bool
+
+
+LIGHTS = {
+    "even": Light(0.55, 0.4, (0.2, 0.1, -1.0), shadows=False),
+    "side": Light(0.12, 0.9, (-1.5, 0.5, -1.0), shadows=True),
+}
 SHADOW_REACH, SHADOW_PIXELS = 1.5, 512
 """Shadows are drawn within so many metres of the robot, on a map so wide."""
 
@@ -39,7 +51,6 @@ PRINTED_INKS: dict[str, Colour] = {
     "magenta": (190, 75, 155),
 }
 OAK, PLASTER, WALLPAPER, METAL = (195, 160, 120), (212, 210, 205), (205, 200, 190), (190, 190, 190)
-WALL_THICKNESS = 0.04
 ROOM_MARGIN, ROOM_HEIGHT = 1.0, 2.0
 
 
@@ -65,7 +76,7 @@ def add_cylinder(body: mujoco.MjsBody, radius: float, bottom: float, top: float,
 
 def add_light(spec: mujoco.MjSpec, profile: Profile, robot: mujoco.MjsBody) -> None:
     """A distant lamp. It keeps its direction and goes with the robot, so that the shadows do."""
-    ambient, lamp, shine = LIGHTS[profile.mujoco.light]
+    ambient, lamp, shine, shadows = LIGHTS[profile.mujoco.light]
     headlight = spec.visual.headlight
     headlight.ambient, headlight.diffuse, headlight.specular = [ambient] * 3, [0] * 3, [0] * 3
     spec.visual.map.shadowclip = SHADOW_REACH / spec.stat.extent
@@ -76,32 +87,23 @@ def add_light(spec: mujoco.MjSpec, profile: Profile, robot: mujoco.MjsBody) -> N
         mode=mujoco.mjtCamLight.mjCAMLIGHT_TRACK,
         pos=-2 * SHADOW_REACH * direction,
         dir=direction,
+        castshadow=shadows,
         diffuse=[lamp] * 3,
         specular=[0] * 3,
     )
 
 
-def add_arena(spec: mujoco.MjSpec, profile: Profile) -> None:
-    arena, posts = profile.arena, profile.posts
-    half = arena.size / 2
-    _add_room(spec, half + ROOM_MARGIN)
-    for side in range(4):
-        wall = spec.worldbody.add_body(quat=about_z(side * math.pi / 2))
-        wall.add_geom(
-            type=Shape.mjGEOM_BOX,
-            size=[WALL_THICKNESS / 2, half + WALL_THICKNESS, arena.wall_height / 2],
-            pos=[half + WALL_THICKNESS / 2, 0, arena.wall_height / 2],
-            rgba=rgba(PLASTER),
-        )
+def add_posts(spec: mujoco.MjSpec, profile: Profile, cage: Cage) -> None:
+    posts = profile.posts
     for place, bands in enumerate(POSTS, -1):
-        post = spec.worldbody.add_body(pos=[place * arena.cage_width / 2, half, 0])
+        post = spec.worldbody.add_body(pos=[*cage.post(place * profile.arena.cage_width / 2), 0])
         add_cylinder(post, posts.diameter / 8, 0, posts.bottom, rgba=rgba(METAL), **GHOST)
         levels = np.linspace(posts.bottom, posts.bottom + posts.height, len(bands) + 1)
         for name, bottom, top in zip(bands, levels, levels[1:], strict=False):
             add_cylinder(post, posts.diameter / 2, bottom, top, rgba=ink(profile, name), **GHOST)
 
 
-def _add_room(spec: mujoco.MjSpec, half: float) -> None:
+def add_surroundings(spec: mujoco.MjSpec, layout: Layout) -> None:
     """Floorboards, and far walls crowded with colours, as a room's books and furniture are."""
     random = np.random.default_rng(1)
 
@@ -116,22 +118,27 @@ def _add_room(spec: mujoco.MjSpec, half: float) -> None:
         (left, top), (width, height) = random.integers(250, size=2), random.integers((2, 4), (25, 50))
         clutter[top : top + height, left : left + width] = random.integers(20, 235, 3)
 
+    west, south, east, north = layout.bounds
+    middle = np.array([west + east, south + north, 0]) / 2
+    halves = (east - west) / 2 + ROOM_MARGIN, (north - south) / 2 + ROOM_MARGIN
     spec.worldbody.add_geom(
         type=Shape.mjGEOM_PLANE,
-        size=[half, half, 2 * half],
-        material=add_picture(spec, boards, repeat=(3 * half, 3 * half)),
+        size=[*halves, 2 * max(halves)],
+        pos=middle,
+        material=add_picture(spec, boards, repeat=(3 * halves[0], 3 * halves[1])),
         conaffinity=HULLS | TYRES,
+        group=DRAWN,
     )
-    material = add_picture(spec, clutter, repeat=(math.ceil(half / 2), 1))
+    material = add_picture(spec, clutter, repeat=(math.ceil(max(halves) / 2), 1))
     for side in range(4):
-        spec.worldbody.add_body(quat=about_z(side * math.pi / 2)).add_geom(
+        along, away = halves[side % 2], halves[1 - side % 2]
+        spec.worldbody.add_body(pos=middle, quat=about_z(side * math.pi / 2)).add_geom(
             type=Shape.mjGEOM_PLANE,
-            size=[half, ROOM_HEIGHT / 2, 2 * half],
-            pos=[0, half, ROOM_HEIGHT / 2],
+            size=[along, ROOM_HEIGHT / 2, 2 * along],
+            pos=[0, away, ROOM_HEIGHT / 2],
             quat=[1, 1, 0, 0],
             material=material,
-            group=BACKDROP,
-            **GHOST,
+            **GHOST | {"group": BACKDROP},
         )
 
 
