@@ -6,7 +6,7 @@ Name `atfield` or `sidestep` to run only that half. The seeds are ones that noth
 import sys
 
 from tlrl_embedded import train
-from tlrl_embedded.experiments.reproduce.pursuit_scores import by_seed
+from tlrl_embedded.experiments.reproduce.pursuit import by_seed
 
 SHORT = "--short" in sys.argv
 FIRST_SEED, SEEDS, TRIALS = (1000, 2, 100) if SHORT else (1000, 10, 20_000)

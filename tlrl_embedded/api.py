@@ -10,6 +10,7 @@ from typing import Any
 from tlrl_embedded.control.arbiter import Arbiter
 from tlrl_embedded.dashboard import DEFAULT_PORT
 from tlrl_embedded.learning.learner import Learner
+from tlrl_embedded.model.files import unused_name
 from tlrl_embedded.platforms.base import RunOptions
 from tlrl_embedded.runs.evaluation import Evaluation, configure_evaluation, drive_by_hand, evaluate_policy
 from tlrl_embedded.runs.folder import RunFolder
@@ -71,7 +72,7 @@ def train(
         )
         policy, config = start.policies[0], start.policies[0].config
         if folder is None and config.platform.real_motors:
-            folder = held.enter_context(RunFolder.unused(Path("runs", config.on)))
+            folder = held.enter_context(RunFolder(unused_name(Path("runs", config.on))))
             notify(f"This run is saved in {folder.path}")
         if folder:
             folder.check_free(config)

@@ -12,7 +12,7 @@ from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Command, Detection, Reading, Sighting
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.tasks.task import FAILED, Task, Velocity
-from tlrl_embedded.vision.frame_eye import FrameEye
+from tlrl_embedded.vision.camera_eye import FrameEye
 
 __all__ = [
     "FAILED",

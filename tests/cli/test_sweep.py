@@ -9,7 +9,7 @@ import pytest
 from distributed import LocalCluster
 
 from tlrl_embedded.experiments.sweep import cluster as on_dask
-from tlrl_embedded.experiments.sweep import plots
+from tlrl_embedded.experiments.sweep import report
 
 CAPTURE = "capture --method two-layer --episodes 200"
 SWEEP = f"sweep {CAPTURE} --seeds 2 --vary alpha=0,0.3"
@@ -30,8 +30,8 @@ class Own(Approach):
 def _no_pictures(request, monkeypatch):
     """They would take most of the time."""
     if "pictures" not in request.node.name:
-        monkeypatch.setattr(plots, "draw_ranking", lambda *_: None)
-        monkeypatch.setattr(plots, "draw_best", lambda *_: None)
+        monkeypatch.setattr(report, "draw_ranking", lambda *_: None)
+        monkeypatch.setattr(report, "draw_best", lambda *_: None)
 
 
 @pytest.fixture

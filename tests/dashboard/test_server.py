@@ -15,7 +15,7 @@ import pytest
 from click.testing import CliRunner
 
 from tlrl_embedded.cli.main import tlrl
-from tlrl_embedded.dashboard import server_process
+from tlrl_embedded.dashboard import session as server_session
 from tlrl_embedded.dashboard.server import (
     MAX_CLIENTS,
     MAX_CONNECTIONS,
@@ -135,7 +135,7 @@ def test_a_stalled_client_gets_no_backlog_and_holds_up_neither_the_loop_nor_anot
 
 
 def test_the_loop_ticks_on_while_the_whole_server_is_frozen_and_stops_if_it_dies(start, monkeypatch):
-    servers, popen, write, writing = [], subprocess.Popen, server_process._write, threading.Event()
+    servers, popen, write, writing = [], subprocess.Popen, server_session._write, threading.Event()
 
     def write_more_than_a_pipe_holds(view, pipe):
         writing.set()
@@ -144,7 +144,7 @@ def test_the_loop_ticks_on_while_the_whole_server_is_frozen_and_stops_if_it_dies
     monkeypatch.setattr(subprocess, "Popen", lambda *a, **k: servers.append(popen(*a, **k)) or servers[-1])
     run = start()
     os.kill(servers[-1].pid, signal.SIGSTOP)
-    monkeypatch.setattr(server_process, "_write", write_more_than_a_pipe_holds)
+    monkeypatch.setattr(server_session, "_write", write_more_than_a_pipe_holds)
     assert writing.wait(60)
     run.wait_ticks(20)
     servers[-1].kill()

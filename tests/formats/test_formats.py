@@ -143,7 +143,7 @@ def test_a_sweep_opens_whole_and_grows_in_a_release_with_more_settings(monkeypat
     for module in "folder", "identity", "sweeping":
         monkeypatch.setattr(f"tlrl_embedded.experiments.sweep.{module}.__version__", "99")
     for plot in "draw_ranking", "draw_best":
-        monkeypatch.setattr(f"tlrl_embedded.experiments.sweep.plots.{plot}", lambda *_: None)
+        monkeypatch.setattr(f"tlrl_embedded.experiments.sweep.report.{plot}", lambda *_: None)
     before = {path: path.read_bytes() for path in Path("sweep").rglob("*.*")}
     line = (
         "sweep approach --episodes 1 --seeds 1 --set time_limit=1 --jobs 1 --out sweep --vary gamma=0.8,0.9"

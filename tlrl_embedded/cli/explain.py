@@ -53,14 +53,17 @@ def explain(
     tlrl explain runs/desk/policy.npz --rules
     tlrl explain runs/desk/policy-rules.json --rules --overwrite
     """
-    from tlrl_embedded.experiments.explain import exports_of
-    from tlrl_embedded.runs.rule_policy import holds_rules
+    from tlrl_embedded.experiments.explain import draw_attention, export, exports_of
+    from tlrl_embedded.rules.wording import as_text
+    from tlrl_embedded.runs.rule_policy import RulePolicy, holds_rules
 
     if holds_rules(policy):
         _refuse(_FOR_PICTURES + _FOR_DISTILLING, "is not for a file of rules; `tlrl run` judges one")
         target = _ending_in(".json", out or policy)
         options.check_free(exports_of(target), overwrite)
-        _export(policy, target)
+        edited = RulePolicy.read(policy).rules
+        export(edited, target)
+        click.echo(f"{as_text(edited)}\nSaved {' and '.join(map(str, exports_of(target)))}")
     elif rules:
         _refuse(_FOR_PICTURES, "is for the picture, so it cannot go with --rules")
         target = _ending_in(".json", out or policy.with_name(f"{policy.stem}-rules.json"))
@@ -70,15 +73,9 @@ def explain(
         _refuse(_FOR_DISTILLING, "needs --rules")
         picture = _ending_in(".png", out or policy.with_name(f"{policy.stem}-explained.png"))
         options.check_free([picture], overwrite)
-        _draw(policy, x, y, layer, picture)
-
-
-def _draw(policy: Path, x: str | None, y: str | None, layer: int, picture: Path) -> None:
-    from tlrl_embedded.experiments.explain import draw_attention
-
-    attention = draw_attention(policy, x, y, layer - 1, picture)
-    shown = " and ".join(side.axis.name for side in (attention.x, attention.y) if side)
-    click.echo(f"Saved {picture}, over {shown}")
+        attention = draw_attention(policy, x, y, layer - 1, picture)
+        shown = " and ".join(side.axis.name for side in (attention.x, attention.y) if side)
+        click.echo(f"Saved {picture}, over {shown}")
 
 
 def _distil(policy: Path, max_rules: int, given: Mapping[str, Any], as_json: bool, target: Path) -> None:
@@ -102,16 +99,6 @@ def _distil(policy: Path, max_rules: int, given: Mapping[str, Any], as_json: boo
     )
     if report.success_rate < report.policy_success_rate - 0.05 and len(distilled.rules) == max_rules:
         click.echo("The rules fall short of the policy; a larger --max-rules may help.", err=True)
-
-
-def _export(source: Path, target: Path) -> None:
-    from tlrl_embedded.experiments.explain import export, exports_of
-    from tlrl_embedded.rules.wording import as_text
-    from tlrl_embedded.runs.rule_policy import RulePolicy
-
-    rules = RulePolicy.read(source).rules
-    export(rules, target)
-    click.echo(f"{as_text(rules)}\nSaved {' and '.join(map(str, exports_of(target)))}")
 
 
 def _ending_in(suffix: str, out: Path) -> Path:

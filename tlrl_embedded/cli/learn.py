@@ -1,6 +1,7 @@
-"""`tlrl demo`, `train` and `run`."""
+"""`tlrl demo`, `train`, `run` and `service`."""
 
 import json
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,11 +27,11 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
     from tlrl_embedded.api import evaluate
     from tlrl_embedded.experiments.filming import Filming
     from tlrl_embedded.learning.history import time_to_90
-    from tlrl_embedded.model.files import refuse_to_replace
+    from tlrl_embedded.model.files import refuse_to_replace, unused_name
     from tlrl_embedded.runs.folder import RunFolder
     from tlrl_embedded.runs.policy import Policy
 
-    folder = RunFolder(out) if out else RunFolder.unused(Path("runs/demo"))
+    folder = RunFolder(out or unused_name(Path("runs/demo")))
     animation = folder.path / f"{SHOWCASE}.gif"
     if not folder.holds_run():
         refuse_to_replace([animation], "demo")
@@ -129,3 +130,39 @@ def run(as_json: bool, **keywords: Any) -> None:
 
 def _given(keywords: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in keywords.items() if value is not None}
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.option(
+    "--after-power-cut",
+    is_flag=True,
+    help="Let the unit be enabled, so that the robot MOVES BY ITSELF when its power returns.",
+)
+@click.argument("arguments", metavar="TASK [TRAIN'S OPTIONS]", nargs=-1, type=click.UNPROCESSED)
+@click.pass_context
+def service(context: click.Context, after_power_cut: bool, arguments: tuple[str, ...]) -> None:
+    """Print a systemd unit that continues a robot's run, unattended.
+
+    The unit runs `tlrl train --resume --unattended` with these arguments, in this folder, as you.
+
+    \b
+    tlrl service approach --robot robot.toml --episodes 500 --out runs/floor > tlrl.service
+    """
+    from tlrl_embedded.runs import starting
+    from tlrl_embedded.runs.folder import RunFolder
+    from tlrl_embedded.runs.service import unit
+
+    given = train.make_context("", list(arguments), context).params
+    if given["from_"] or given["recordings"] or given["overwrite"]:
+        raise click.UsageError("A service resumes, so it cannot go with --from, --recordings or --overwrite.")
+    folder = RunFolder(given["out"])
+    if not folder.holds_run():
+        raise ValueError(f"{folder.path} holds no run to continue; start one with tlrl train, and watch it")
+    names = "task", "method", "on", "episodes", "seed", "seeds", "record", "record_mb"
+    options, warn = {name: given[name] for name in names}, partial(click.echo, err=True)
+    policies, notices = starting.resume_run(folder, options, given["robot"], given["settings"], warn)
+    folder.check_free(policies[0].config)
+    text = unit(policies[0].config, folder, arguments, after_power_cut)
+    for notice in notices:
+        warn(notice)
+    click.echo(text)

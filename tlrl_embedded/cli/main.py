@@ -7,12 +7,10 @@ from tlrl_embedded.cli.devices import emulate, flash, see, speed
 from tlrl_embedded.cli.doctor import doctor
 from tlrl_embedded.cli.drive import drive, follow
 from tlrl_embedded.cli.exits import Commands
+from tlrl_embedded.cli.experiments import reproduce, sweep
 from tlrl_embedded.cli.explain import explain
-from tlrl_embedded.cli.learn import demo, run, train
+from tlrl_embedded.cli.learn import demo, run, service, train
 from tlrl_embedded.cli.replay import replay
-from tlrl_embedded.cli.reproduce import reproduce
-from tlrl_embedded.cli.service import service
-from tlrl_embedded.cli.sweep import sweep
 
 
 @click.group(

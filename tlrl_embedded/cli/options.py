@@ -89,7 +89,7 @@ _TASK_KEYS = (
     "time_limit, a key of the profile such as safety.max_speed, or task.NAME for your own task. Repeatable."
 )
 settings = _set(
-    help=f"alpha, gamma, epsilon, optimism, trace_decay; efficient's prior, replays and memory; {_TASK_KEYS}"
+    help=f"alpha, gamma, epsilon, optimism, trace_decay; a method's prior, replays, memory; {_TASK_KEYS}"
 )
 task_settings = _set(help=_TASK_KEYS)
 as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")

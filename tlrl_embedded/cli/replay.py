@@ -35,6 +35,7 @@ def replay(
     """
     from rich.console import Console
 
+    from tlrl_embedded.model.files import unused_name
     from tlrl_embedded.recording import report
     from tlrl_embedded.recording.reader import Recording
     from tlrl_embedded.recording.replay import open_replay
@@ -42,14 +43,14 @@ def replay(
     from tlrl_embedded.vision.annotation_files import Album
 
     if out and no_video:
-        raise click.UsageError("--out names the video, so it cannot go with --no-report.")
+        raise click.UsageError("--out names the video, so it cannot go with --no-video.")
     recording = Recording(path)
     other = load_policy(policy) if policy else None
     with open_replay(recording, other, robot, task) as again, Console(stderr=True).status("Replaying"):
         if no_video:
             findings = again.run()
         else:
-            out = out or report.unused_video(path)
+            out = out or unused_name(path.with_suffix(""), ".mp4")
             with Album(out, recording.profile.camera.rate) as album:
                 findings = again.run(lambda tick: None if album.full else album.add(report.picture_of(tick)))
     click.echo(json.dumps(report.as_json(findings)) if as_json else report.in_words(findings))

@@ -1,4 +1,4 @@
-"""The web server, run as a process by `server_process`. It admits the page's clients and passes messages on.
+"""The web server, run as a process by `session`. It admits the page's clients and passes messages on.
 
 Standard input brings one line of settings, and then a line of JSON for each view of the run. Standard output
 takes a line for each order that a client with the token has given. It ends when its input does.

@@ -6,6 +6,7 @@ import shutil
 import zipfile
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from pickle import PickleBuffer
 
@@ -83,6 +84,12 @@ def refuse_to_replace(files: Iterable[Path], writer: str) -> None:
             raise ValueError(
                 f"{file} is in the way, and no {writer} wrote it; move it, or choose another `out=`"
             )
+
+
+def unused_name(stem: Path, suffix: str = "") -> Path:
+    """The first of `stem`, `stem-2`, `stem-3`... that does not exist with this suffix."""
+    paths = (stem.with_name(stem.name + f"-{n}" * (n > 1) + suffix) for n in count(1))
+    return next(path for path in paths if not path.exists())
 
 
 def remove_drafts(folder: Path) -> None:

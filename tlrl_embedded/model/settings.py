@@ -64,7 +64,7 @@ class Settings(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _no_slips_of_the_pen(cls, values: Any) -> Any:
+    def _check_keys(cls, values: Any) -> Any:
         for key, value in values.items() if isinstance(values, dict) else ():
             if key not in cls.model_fields:
                 places = " or ".join(map(repr, cls.places_of(str(key))))

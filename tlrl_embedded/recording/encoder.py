@@ -1,4 +1,4 @@
-"""Turns what a recorder witnessed into messages, within the budget. All of it is off the control thread."""
+"""Turns a recorder's events into messages, within the budget. All of it is off the control thread."""
 
 import base64
 import shutil

@@ -93,10 +93,8 @@ class Recorder(Callback):
     def on_start(self, environment: Environment) -> None:
         assert isinstance(environment, RobotEnvironment)
         config, self._executive = self._config, environment.executive
-        self._real_time, self._period = (
-            config.platform.real_motors,
-            1 / environment.platform.profile.camera.rate,
-        )
+        self._real_time = config.platform.real_motors
+        self._period = 1 / environment.platform.profile.camera.rate
         self._about = About(
             package=__version__,
             firmware=environment.platform.firmware,

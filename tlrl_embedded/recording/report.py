@@ -1,8 +1,6 @@
 """Shows a replay: its findings in words or as JSON, and its ticks as pictures."""
 
 from dataclasses import asdict
-from itertools import chain, count
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -54,12 +52,6 @@ def _compared(title: str, comparison: Comparison, has_policy: bool) -> list[str]
 
 HEIGHT, WIDTH = 240, 320
 _NO_FRAME = np.full((HEIGHT, WIDTH, 3), 70, np.uint8)
-
-
-def unused_video(recording: Path) -> Path:
-    suffixes = chain([""], (f"-{number}" for number in count(2)))
-    paths = (recording.with_name(f"{recording.stem}{suffix}.mp4") for suffix in suffixes)
-    return next(path for path in paths if not path.exists())
 
 
 def picture_of(tick: ReplayedTick) -> MatLike:

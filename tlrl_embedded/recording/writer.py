@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from itertools import count
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -75,10 +75,9 @@ class RecordingWriter:
 def _create_next(folder: Path) -> tuple[Path, BinaryIO]:
     """Numbered, not dated: a robot with no network may boot with the same date each time."""
     numbers = [int(path.stem) for path in folder.glob("*.mcap") if path.stem.isdecimal()]
-    paths = (folder / f"{number:04}.mcap" for number in count(max(numbers, default=0) + 1))
+    number = max(numbers, default=0)
     while True:
-        path = next(paths)
-        try:
+        number += 1
+        path = folder / f"{number:04}.mcap"
+        with suppress(FileExistsError):
             return path, open(path, "xb", opener=lambda name, flags: os.open(name, flags, PRIVATE))
-        except FileExistsError:
-            continue

@@ -39,7 +39,7 @@ class Document(Settings):
     actions: list[str] = Field(min_length=1, max_length=MAX_ACTIONS)
     axes: list[_Axis] = Field(min_length=1, max_length=MAX_AXES)
     upper_layer: str | None = None
-    """For pursuit, the policy file that picks the goals, relative to this one."""
+    """For a hierarchical policy, the policy file that picks the goals, relative to this one."""
     settings: dict[str, Any] = Field(default_factory=dict)
     predictor: list[list[float]] | None = None
 

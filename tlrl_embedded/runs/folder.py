@@ -8,7 +8,6 @@ import tomllib
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from itertools import chain, count
 from pathlib import Path
 from typing import Any, Self
 
@@ -86,12 +85,6 @@ class RunFolder:
         self._lock: int | None = None
         self._damaged: list[Path] = []
         self._episodes, self._table_saved = EpisodeTable(), False
-
-    @classmethod
-    def unused(cls, path: Path) -> Self:
-        """`path`, or else the first of `path-2`, `path-3`... that does not exist."""
-        numbered = (path.with_name(f"{path.name}-{number}") for number in count(2))
-        return cls(next(candidate for candidate in chain([path], numbered) if not candidate.exists()))
 
     def __enter__(self) -> Self:
         if self.path.exists():

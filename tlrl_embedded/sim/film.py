@@ -18,14 +18,8 @@ from tlrl_embedded.sim.world import World
 
 SIDE, CAPTION = 300, 28
 OVERSAMPLE = 2
-PAPER, INK, CAGE_INK, GAZE, ROBOT_INK, PARTNER_INK = (
-    "#f6f5f1",
-    "#2b2f36",
-    "#cfe8cf",
-    "#e2e9f5",
-    "#2f6fd0",
-    "#e07b1a",
-)
+PAPER, INK, CAGE_INK, GAZE = "#f6f5f1", "#2b2f36", "#cfe8cf", "#e2e9f5"
+ROBOT_INK, PARTNER_INK = "#2f6fd0", "#e07b1a"
 
 
 class Animation:

@@ -2,6 +2,7 @@
 
 import threading
 import time
+from abc import ABC, abstractmethod
 from collections.abc import Callable
 from pkgutil import resolve_name
 from typing import Self
@@ -85,3 +86,15 @@ class CameraEye:
             self.error = error
         finally:
             self._answered.set()
+
+
+class FrameEye(CameraEye, ABC):
+    """The base of a user's own eye: it reads `camera.source`, and calls `detect` on the newest frame."""
+
+    def __init__(self, profile: Profile, clock: Clock) -> None:
+        super().__init__(profile, clock, self.detect)
+        self.profile = profile
+
+    @abstractmethod
+    def detect(self, frame: MatLike, time: float) -> Sighting:
+        """The objects in a BGR frame that was exposed at `time`."""

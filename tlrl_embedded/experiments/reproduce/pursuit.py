@@ -1,14 +1,19 @@
-"""The pursuit experiment: the paper's tables 1 and 2 beside ours."""
+"""The pursuit paper's experiment: its tables 1 and 2 beside ours, and learning curves over them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
+from typing import NamedTuple
 
-from tlrl_embedded.experiments.reproduce.experiment import Experiment, Findings, Trained
-from tlrl_embedded.experiments.reproduce.pursuit_curves import draw_curves
-from tlrl_embedded.experiments.reproduce.pursuit_scores import PAPER, SPANS, Score, Scores, Span, score
+import numpy as np
+from numpy.typing import NDArray
+
+from tlrl_embedded.experiments.reproduce.report import Experiment, Findings, Trained
 from tlrl_embedded.experiments.tables import Table, aligned
+from tlrl_embedded.learning.history import History
 from tlrl_embedded.learning.streams import TRAINING_STREAM
+from tlrl_embedded.runs.curve import new_figure, save_figure
 from tlrl_embedded.runs.workers import on_cores
 from tlrl_embedded.tasks.config import Config
 from tlrl_embedded.tasks.pursuit.config import PursuitConfig
@@ -17,7 +22,51 @@ from tlrl_embedded.tasks.pursuit.methods import new_team, train_teacher
 from tlrl_embedded.tasks.pursuit.pictures import draw_film, typical_trial
 from tlrl_embedded.tasks.pursuit.settings import PursuitSettings
 
+Span = tuple[int, int]
+"""The first and last trial, counting from 1."""
+
+
+class Score(NamedTuple):
+    safe: float
+    """The percentage of trials that ended in the safe target's capture."""
+    steps: float
+    safe_sd: float | None = None
+    """The standard deviation between seeds, where there are several."""
+    steps_sd: float | None = None
+
+
+Scores = Mapping[str, Mapping[Span, Score]]
+"""By method and span."""
+
+SPANS = (1, 200), (201, 2000), (2001, 17_000), (17_001, 20_000)
+# Igaue and Ichimura's tables 1 and 2. The steps are their column of actions.
+_PUBLISHED = {
+    "hmrl": ((53.7, 999.1), (73.4, 403.7), (89.7, 119.7), (90.6, 77.7)),
+    "hmrl-no-atfield": ((53.1, 958.6), (74.8, 358.5), (86.4, 104.9), (84.7, 66.6)),
+    "hmrl-rules": ((56.5, 543.4), (85.7, 195.6), (92.2, 69.3), (91.4, 54.6)),
+}
+PAPER: Scores = {
+    method: {span: Score(*figures) for span, figures in zip(SPANS, row, strict=True)}
+    for method, row in _PUBLISHED.items()
+}
+
+
+def by_seed(histories: Sequence[History], span: Span) -> NDArray[np.float64]:
+    """A row of each seed's safe percentages, and one of their mean steps."""
+    success, steps = (
+        np.array([history[name][span[0] - 1 : span[1]].mean(dtype=float) for history in histories])
+        for name in ("success", "steps")
+    )
+    return np.array([100 * success, steps])
+
+
+def score(histories: Sequence[History], span: Span) -> Score:
+    seeds = by_seed(histories, span)
+    return Score(*seeds.mean(axis=1), *(seeds.std(axis=1, ddof=1) if len(histories) > 1 else ()))
+
+
 FILM = "capture-{}.gif"
+BLOCKS, FIRST_BLOCK = 28, 20
 SECTIONS = {
     "Table 1: Q-learning below": (("hmrl", "hmrl-no-atfield"), SPANS),
     "Table 2: rules below": (("hmrl-rules",), SPANS),
@@ -109,6 +158,45 @@ def _train_teams(configs: Sequence[Config], seed: int) -> dict[str, Trained]:
         film = typical_trial(environment, team, seed) if seed == config.seed else None
         trained[config.method] = Trained.of(rows, film)
     return trained
+
+
+def draw_curves(runs: Mapping[str, Sequence[History]], paper: Scores, path: Path) -> None:
+    """Each point is the seeds' mean ± one standard deviation, over the trials since the point before."""
+    from matplotlib.ticker import LogFormatter, PercentFormatter, StrMethodFormatter
+
+    seeds = next(iter(runs.values()))
+    trials = len(seeds[0])
+    ends = np.unique(np.geomspace(1, max(trials / FIRST_BLOCK, 1), BLOCKS).round() * FIRST_BLOCK)
+    ends = np.array([*ends[:-1], trials], dtype=int)
+    figure = new_figure(10, 4.6)
+    panels = safe, steps = figure.subplots(1, 2, sharex=True)
+    for number, (method, histories) in enumerate(runs.items()):
+        colour = f"C{number}"
+        blocks = np.array([by_seed(histories, (before + 1, last)) for before, last in pairwise([0, *ends])])
+        for measure, axes in enumerate(panels):
+            mean, spread = blocks[:, measure].mean(axis=1), blocks[:, measure].std(axis=1)
+            axes.plot(ends, mean, colour, marker="o" if len(ends) < 10 else "", label=method)
+            band = np.clip(
+                [mean - spread, mean + spread], blocks[:, measure].min(1), blocks[:, measure].max(1)
+            )
+            axes.fill_between(ends, *band, color=colour, alpha=0.15, linewidth=0)
+            for (first, last), published in paper.get(method, {}).items():
+                axes.hlines(published[measure], max(first, ends[0]), last, colour, "dashed", linewidth=1.2)
+    if paper:
+        safe.plot([], [], "--", color="0.3", linewidth=1.2, label="the paper's mean over a span")
+    safe.set(ylabel="Safe captures", ylim=(min(safe.get_ylim()[0], 40), 101), xscale="log")
+    safe.yaxis.set_major_formatter(PercentFormatter(decimals=0))
+    steps.set(ylabel="Steps in a trial", yscale="log")
+    for axis in safe.xaxis, steps.yaxis:
+        axis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+        axis.set_minor_formatter(LogFormatter())
+    for axes in panels:
+        axes.set_xlabel("Trial")
+        axes.spines[["top", "right"]].set_visible(False)
+        axes.grid(alpha=0.25)
+    figure.suptitle("pursuit" + f", mean of {len(seeds)} seeds" * (len(seeds) > 1))
+    figure.legend(*safe.get_legend_handles_labels(), loc="outside lower center", ncols=5, frameon=False)
+    save_figure(figure, path)
 
 
 PURSUIT = Experiment(

@@ -1,19 +1,20 @@
-"""Runs an experiment, and writes its figures and table to a folder."""
+"""What an experiment consists of; runs one, and writes its figures and table to a folder."""
 
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import Any, NamedTuple, Self
 
+import numpy as np
 import tomlkit
 
 from tlrl_embedded._version import __version__
 from tlrl_embedded.control.callback import Callback
 from tlrl_embedded.experiments.reproduce import EXPERIMENTS
-from tlrl_embedded.experiments.reproduce.experiment import Experiment, Trained
-from tlrl_embedded.experiments.tables import write_csv
+from tlrl_embedded.experiments.tables import Table, write_csv
+from tlrl_embedded.learning.history import History, Result
 from tlrl_embedded.model.errors import hint
 from tlrl_embedded.model.files import read_limited, refuse_to_replace, write_atomically
 from tlrl_embedded.runs.layering import configure
@@ -23,6 +24,39 @@ from tlrl_embedded.tasks.config import Config, parse_config
 MAX_TOTAL_EPISODES = 60_000_000  # 16 bytes each
 
 _RECORD = "experiment.toml"
+
+
+class Findings(NamedTuple):
+    text: str
+    """To print."""
+    table: Table
+    """The same figures, to save."""
+    pictures: Mapping[str, Callable[[Path], None]]
+    """By its file's name, what draws each."""
+
+
+class Trained(NamedTuple):
+    """All that is kept of one seed of one method."""
+
+    history: History
+    evidence: Any = None
+    """What the experiment draws a picture from."""
+
+    @classmethod
+    def of(cls, history: History, evidence: Any) -> Self:
+        """In single precision, since an experiment holds millions of episodes."""
+        return cls(history.astype([(name, np.float32) for name in Result._fields]), evidence)
+
+
+class Experiment(NamedTuple):
+    methods: tuple[str, ...]
+    seeds: int
+    episodes: int
+    train: Callable[[Sequence[Config]], Iterator[dict[str, Trained]]]
+    """Gives results by method, and each method's seeds in order. They learn just what `train` would."""
+    findings: Callable[[Config, Mapping[str, Sequence[Trained]]], Findings]
+    picture: str
+    """The name of each method's own picture, with {} for the method."""
 
 
 def prepare(

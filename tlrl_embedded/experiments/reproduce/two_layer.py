@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from tlrl_embedded.experiments.attention_maps import draw_stages
-from tlrl_embedded.experiments.reproduce.experiment import Experiment, Findings, Trained
+from tlrl_embedded.experiments.reproduce.report import Experiment, Findings, Trained
 from tlrl_embedded.experiments.tables import Table, aligned
 from tlrl_embedded.learning.attention import map_attention, mean_attention
 from tlrl_embedded.learning.history import History, time_to_90

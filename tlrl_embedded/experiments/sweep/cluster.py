@@ -10,7 +10,8 @@ from distributed import Client, KilledWorker
 from joblib import Parallel, ParallelBackendBase, delayed
 
 from tlrl_embedded._version import __version__
-from tlrl_embedded.experiments.sweep.run import FileBundle, Job
+from tlrl_embedded.experiments.sweep.identity import files_of
+from tlrl_embedded.experiments.sweep.run import Job, train_elsewhere
 from tlrl_embedded.learning.history import History
 from tlrl_embedded.runs.workers import cancel_quietly
 
@@ -49,9 +50,12 @@ def on_cluster(runs: Sequence[Job], address: str) -> Generator[tuple[str, Histor
     cancel_quietly()
     with _connected(address) as client:
         _check_workers(client, address)
-        combinations = {run.combination.digest: run.combination for run in runs}
-        bundles = {digest: FileBundle.of(combination) for digest, combination in combinations.items()}
-        jobs = (delayed(bundles[run.combination.digest].train)(run) for run in runs)
+        paths = {run.combination.digest: files_of(run.combination.config) for run in runs}
+        files = {
+            digest: {key: (path.name, path.read_bytes()) for key, path in named.items()}
+            for digest, named in paths.items()
+        }
+        jobs = (delayed(train_elsewhere)(run, files[run.combination.digest]) for run in runs)
         parallel = Parallel(QUEUED_RUNS, _Backend(client), "generator_unordered", pre_dispatch=QUEUED_RUNS)
         try:
             with closing(parallel(jobs)) as results:

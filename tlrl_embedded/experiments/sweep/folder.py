@@ -83,10 +83,8 @@ class SweepFolder:
         write_archive(self._file(name), Archive({"run": name}, {"history": as_table(history)}))
 
     def load(self, run: Job) -> History:
-        archive, shape = (
-            read_archive(self._file(run.name)),
-            (run.combination.config.episodes, len(Result._fields)),
-        )
+        archive = read_archive(self._file(run.name))
+        shape = run.combination.config.episodes, len(Result._fields)
         history = archive.arrays.get("history")
         if archive.header != {"run": run.name} or history is None or history.shape != shape:
             raise ValueError(f"{self._file(run.name)} is not the result that its name says")

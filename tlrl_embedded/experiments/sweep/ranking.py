@@ -30,15 +30,15 @@ class RankedCombination(NamedTuple):
 
 def rank(grid: Sequence[Combination], folder: SweepFolder, measure: str) -> list[RankedCombination]:
     """The best first. The other measures break ties, and then the order given."""
-    standings = [_standing(combination, histories_of(combination, folder)) for combination in grid]
-    return sorted(standings, key=lambda standing: [-standing.mean(m) for m in (measure, *MEASURES)])
+    ranking = [_scored(combination, histories_of(combination, folder)) for combination in grid]
+    return sorted(ranking, key=lambda entry: [-entry.mean(m) for m in (measure, *MEASURES)])
 
 
 def histories_of(combination: Combination, folder: SweepFolder) -> list[History]:
     return [folder.load(Job(combination, seed)) for seed in combination.config.seed_range]
 
 
-def _standing(combination: Combination, histories: Sequence[History]) -> RankedCombination:
+def _scored(combination: Combination, histories: Sequence[History]) -> RankedCombination:
     tenth = max(combination.config.episodes // 10, 1)
     scores = {
         "success": np.array([history["success"].mean() for history in histories]),

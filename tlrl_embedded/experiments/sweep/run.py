@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 from tlrl_embedded.experiments.sweep.grid import Combination, label, naming
-from tlrl_embedded.experiments.sweep.identity import digest_of, files_of, with_files
+from tlrl_embedded.experiments.sweep.identity import digest_of, with_files
 from tlrl_embedded.learning.history import History
 from tlrl_embedded.runs.starting import start_anew
 from tlrl_embedded.runs.training import advance
@@ -33,20 +33,11 @@ class Job(NamedTuple):
         return self.name, policy.history
 
 
-class FileBundle(NamedTuple):
-    """The user's files that a combination reads, for a worker that has a disk of its own."""
-
-    files: Mapping[str, tuple[str, bytes]]
-
-    @classmethod
-    def of(cls, combination: Combination) -> Self:
-        files = files_of(combination.config)
-        return cls({key: (path.name, path.read_bytes()) for key, path in files.items()})
-
-    def train(self, job: Job) -> tuple[str, History]:
-        with TemporaryDirectory(prefix="tlrl-") as folder:
-            paths = {key: Path(folder, name) for key, (name, _) in self.files.items()}
-            for key, (_, content) in self.files.items():
-                paths[key].write_bytes(content)
-            moved = job.combination._replace(config=with_files(job.combination.config, paths))
-            return Job(moved, job.seed).train()
+def train_elsewhere(job: Job, files: Mapping[str, tuple[str, bytes]]) -> tuple[str, History]:
+    """For a worker that has a disk of its own. `files` has the name and content of each of `files_of`."""
+    with TemporaryDirectory(prefix="tlrl-") as folder:
+        paths = {key: Path(folder, name) for key, (name, _) in files.items()}
+        for key, (_, content) in files.items():
+            paths[key].write_bytes(content)
+        moved = job.combination._replace(config=with_files(job.combination.config, paths))
+        return Job(moved, job.seed).train()

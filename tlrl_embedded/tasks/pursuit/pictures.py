@@ -8,14 +8,14 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from tlrl_embedded.learning.streams import EVALUATION_STREAM
-from tlrl_embedded.sim.film import save_gif
+from tlrl_embedded.sim.film import CAPTION, INK, PAPER, save_gif
 from tlrl_embedded.tasks.pursuit.environment import PursuitEnvironment, Trial
 from tlrl_embedded.tasks.pursuit.settings import PursuitSettings
 from tlrl_embedded.tasks.pursuit.team import Team
 
-SIDE, CAPTION, SMALLEST_CELL = 420, 28, 6
+SIDE, SMALLEST_CELL = 420, 6
 OVERSAMPLE = 3
-PAPER, INK, LINE, CAUGHT = "#f6f5f1", "#2b2f36", "#d5d3cb", "#ffe58a"
+LINE, CAUGHT = "#d5d3cb", "#ffe58a"
 HUNTER, SAFE, DANGEROUS = "#2f6fd0", "#2e9e4f", "#d03a2f"
 
 

@@ -1,4 +1,4 @@
-"""`tlrl sweep`."""
+"""`tlrl sweep` and `reproduce`."""
 
 from pathlib import Path
 from typing import Any
@@ -6,6 +6,7 @@ from typing import Any
 import click
 
 from tlrl_embedded.cli import options
+from tlrl_embedded.experiments.reproduce import EXPERIMENTS
 from tlrl_embedded.experiments.sweep import MEASURES
 from tlrl_embedded.platforms import PLATFORMS, SIMULATOR
 
@@ -81,7 +82,7 @@ def sweep(
     tlrl sweep capture --vary method=two-layer,sarsa2 --episodes 5000 --out runs/methods
     """
     from tlrl_embedded.cli.progress import ProgressBar
-    from tlrl_embedded.experiments.sweep import plots, tables
+    from tlrl_embedded.experiments.sweep import report
     from tlrl_embedded.experiments.sweep.folder import SweepFolder
     from tlrl_embedded.experiments.sweep.grid import combinations
     from tlrl_embedded.experiments.sweep.ranking import rank
@@ -93,12 +94,50 @@ def sweep(
     with folder.claimed(combinations(given, robot, settings, varied), overwrite) as grid:
         with ProgressBar("Sweeping") as bar:
             train_missing(grid, folder, jobs, dask, bar)
-        standings = rank(grid, folder, measure)
-        tables.write_ranking(standings, folder.ranking)
-        tables.write_runs(standings, folder.runs)
-        plots.draw_ranking(standings, measure, folder.plot)
-        plots.draw_best(standings, folder)
-    click.echo(tables.for_terminal(standings))
+        ranking = rank(grid, folder, measure)
+        report.write_ranking(ranking, folder.ranking)
+        report.write_runs(ranking, folder.runs)
+        report.draw_ranking(ranking, measure, folder.plot)
+        report.draw_best(ranking, folder)
+    click.echo(report.for_terminal(ranking))
     click.echo(
         f"Saved {folder.ranking}, with {folder.runs.name}, {folder.plot.name} and {folder.curves.name}"
     )
+
+
+@click.command()
+@click.argument("task", type=options.OneOf(list(EXPERIMENTS)))
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    help="A method to compare. Repeatable.  [default: the paper's three, and efficient except on capture]",
+)
+@click.option("--episodes", type=int, help="For each seed.  [default: 2000 for guidance, else 20000]")
+@options.seed
+@click.option("--seeds", type=int, help="For each method.  [default: capture 100, guidance 20, pursuit 10]")
+@options.settings
+@click.option("--out", type=options.FOLDER, required=True, help="The folder for the figures and the table.")
+@options.overwrite
+def reproduce(
+    task: str, methods: tuple[str, ...], settings: dict[str, Any], out: Path, overwrite: bool, **given: Any
+) -> None:
+    """Repeat one of the papers' experiments, in simulation.
+
+    Prints a table of success rates, and writes it with learning curves and attention maps or animations.
+
+    \b
+    tlrl reproduce capture --out runs/capture
+    tlrl reproduce guidance --seeds 8 --method two-layer --out runs/guidance
+    tlrl reproduce pursuit --out runs/pursuit
+    """
+    from tlrl_embedded.cli.progress import ProgressBar
+    from tlrl_embedded.experiments.reproduce import report
+
+    if report.products(out) and not overwrite:
+        raise ValueError(f"{out} already holds a reproduction; add --overwrite, or choose another --out")
+    configs = report.prepare(task, methods, given, settings)
+    with ProgressBar(f"Reproducing {task}") as bar:
+        tables = report.reproduce(configs, out, bar)
+    click.echo(tables)
+    click.echo(f"Saved {', '.join(file.name for file in report.products(out))} in {out}")
