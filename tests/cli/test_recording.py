@@ -7,8 +7,10 @@ from pathlib import Path
 
 import cv2
 import pytest
+from click.testing import CliRunner
 from mcap.reader import make_reader
 
+from tlrl_embedded.cli.replay import replay as replay_command
 from tlrl_embedded.model.values import Reading
 from tlrl_embedded.recording.messages import DecisionMessage, TickMessage
 from tlrl_embedded.recording.reader import Recording
@@ -149,3 +151,10 @@ def test_a_recording_runs_no_code_that_it_names(tlrl, refused, replayed):
 def test_bad_requests_are_refused(refused, filmed, line, cause):
     assert cause in refused(line.format(filmed))
     assert not Path("run").exists()
+
+
+def test_replay_refuses_to_name_a_video_that_it_will_not_make(tmp_path):
+    (recording := tmp_path / "0001.mcap").touch()
+    result = CliRunner().invoke(replay_command, [str(recording), "--out", "a.mp4", "--no-video"])
+    assert result.exit_code == 2
+    assert "cannot go with --no-video" in result.output

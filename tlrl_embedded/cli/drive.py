@@ -11,7 +11,7 @@ from tlrl_embedded.cli import options
 from tlrl_embedded.tasks import SHOWCASE
 
 
-@click.command(short_help="Drive the robot from a browser.")
+@click.command(short_help="Drive the robot from a browser.", epilog=f"The default TASK is {SHOWCASE}.")
 @click.argument("task", default=SHOWCASE)
 @options.on
 @options.robot
@@ -28,7 +28,7 @@ from tlrl_embedded.tasks import SHOWCASE
 @options.wheels_up
 @options.faults
 def drive(**keywords: Any) -> None:
-    """Drive the robot from a browser, by the actions of TASK (`guidance` by default).
+    """Drive the robot from a browser, by the actions of TASK.
 
     It moves only while a key or a button is held.
 

@@ -9,7 +9,7 @@ import click
 
 from tlrl_embedded.cli import options
 from tlrl_embedded.platforms import EMULATED, SIMULATOR
-from tlrl_embedded.tasks import SHOWCASE
+from tlrl_embedded.tasks import SHOWCASE, TASKS
 
 DEMO_TRIALS, DEMO_FILMED = 10, 3  # episodes
 
@@ -47,7 +47,7 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
     click.echo(f"Learning took {practice / 60:.1f} minutes of robot time in all; success {reached}.")
 
 
-@click.command(short_help="Learn a task, in simulation or on a robot.")
+@click.command(short_help="Learn a task, in simulation or on a robot.", epilog=f"Tasks: {', '.join(TASKS)}.")
 @click.argument("task")
 @options.method
 @options.on
@@ -71,7 +71,7 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
 @options.overwrite
 @options.on_a_robot
 def train(**keywords: Any) -> None:
-    """Learn TASK: `approach`, `guidance`, `capture`, `pursuit`, `gym:ID`, or your own `file.py:Class`.
+    """Learn TASK: a built-in one, a Gymnasium environment, or your own class.
 
     Writes policy.npz, episodes.csv, config.toml and curve.png. Ctrl-C keeps what was learned.
 
