@@ -82,7 +82,8 @@ def on_cores(
         else {"initializer": _start_worker, "initargs": (os.getpid(), Path.cwd()), "max_nbytes": None}
     )
     return_as = "generator" if ordered else "generator_unordered"
-    cancel_quietly()
+    # joblib warns of jobs left undone, but Ctrl-C cancels them on purpose.
+    warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
     with Parallel(n_jobs=cores or -1, return_as=return_as, **workers) as parallel:
         with children_deaf_to_ctrl_c():
             results = parallel(delayed(job)() for job in jobs)
@@ -94,8 +95,3 @@ def core_count() -> int:
     from joblib import cpu_count
 
     return int(cpu_count())
-
-
-def cancel_quietly() -> None:
-    """joblib warns of jobs left undone, but Ctrl-C cancels them on purpose."""
-    warnings.filterwarnings("ignore", r"\d+ tasks ", module="joblib")
