@@ -245,3 +245,10 @@ def test_unattended_other_parts_end_the_run(tlrl, part):
 )
 def test_what_cannot_be_broken_is_refused(refused, line, why):
     assert why in refused(line)
+
+
+def test_a_full_power_bridge_is_caught_behind_a_slow_regulator(tlrl, rows):
+    robot = "--set board.protocol=ros_arduino_bridge --set neck.range_deg=0 --set ros.ir_pins=[0,1,2,3]"
+    result = tlrl(f"train approach --method random {robot} --break bridge --out run", status=1)
+    assert re.search(NAMED["bridge"], result.stderr)
+    assert float(rows("run")[-1]["seconds"]) < 2 + 2

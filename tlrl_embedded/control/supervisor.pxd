@@ -23,6 +23,7 @@ cdef class StallCheck:
 
 @cython.final
 cdef class SpeedCheck:
+    cdef double _surge, _two_ticks, _speed, _surges
     cdef double _top_speed, _limit, _margin, _forgiven, _tolerance, _quickest, _slowest
     cdef double _ideal_speed, _recent, _excess, _waited
 

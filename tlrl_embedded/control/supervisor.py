@@ -203,22 +203,26 @@ class SpeedCheck:
         self._top_speed = profile.wheels.top_speed
         # A real wheel may gain speed sooner than its profile says, and lose it later.
         self._quickest, self._slowest = 0.7 * profile.wheels.lag, profile.wheels.lag + 0.3
-        if profile.board.protocol == "ros_arduino_bridge":
-            # Its regulator overshoots any command by up to a half, so only surges beyond that tell.
+        ticks_per_metre = profile.wheels.ticks_per_metre
+        self._surge = profile.driver_settings.greatest_acceleration(ticks_per_metre, self._top_speed)
+        self._two_ticks = 2 / ticks_per_metre
+        if self._surge < math.inf:
+            # A slow regulator overshoots any command by up to a half, so only speeds beyond that tell.
             self._limit = self._margin = 1.6 * profile.speed_limit
             self._forgiven, tolerance = 0.01, 0.035 * profile.speed_limit
         else:
             self._limit = 1.2 * profile.speed_limit + 0.03 * self._top_speed
             self._margin = 0.1 * self._top_speed
             self._forgiven, tolerance = 0.25, 0.1 * self._top_speed
-        self._tolerance = max(tolerance, 3 / profile.wheels.ticks_per_metre)
+        self._tolerance = max(tolerance, 3 / ticks_per_metre)
         self.begin()
 
     def begin(self) -> None:
         self._ideal_speed = self._recent = self._excess = self._waited = 0.0
+        self._speed = self._surges = 0.0
 
     def in_doubt(self) -> bool:
-        return self._excess > self._tolerance / 3
+        return self._excess > self._tolerance / 3 or self._surges > 0
 
     def update(self, asked: float, travel: float, seconds: float) -> None:
         self._ideal_speed += (asked - self._ideal_speed) * seconds / (self._quickest + seconds)
@@ -237,7 +241,10 @@ class SpeedCheck:
         # Forgiven slowly, since a speed loop that fights such a bridge surges and brakes by turns.
         excess = (speed - allowed) * seconds
         self._excess = max(0.0, self._excess + (excess if excess > 0 else self._forgiven * excess))
-        if self._excess > self._tolerance:
+        # It also surges by more than the regulator's power can have grown.
+        surged = speed - self._speed > 1.5 * self._surge * seconds + self._two_ticks / seconds
+        self._speed, self._surges = speed, max(0.0, self._surges + surged - 2 * seconds)
+        if self._excess > self._tolerance or self._surges > 3:
             raise _stopped(
                 f"a wheel ran at {speed:.2f} m/s when told {abs(asked):.2f}, so the motor bridge ignores "
                 "its duty; take off its enable jumpers, and check its PWM wires and wheels.ticks_per_metre"

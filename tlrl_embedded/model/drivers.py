@@ -5,6 +5,8 @@ from typing import Annotated, NamedTuple
 
 from pydantic import Field
 
+from firmware_bridge.ros_arduino.regulator import FULL_PWM, pwm_change
+from firmware_bridge.ros_arduino.wire import FRAME_SECONDS
 from tlrl_embedded.model.settings import Positive, Settings
 
 AnalogPin = Annotated[int, Field(ge=0, le=15)]
@@ -41,6 +43,10 @@ class DriverSettings(Settings):
         """Whether the range sensors are wired. If not, each always reads `ir.reach`."""
         return True
 
+    def greatest_acceleration(self, ticks_per_metre: float, top_speed: float) -> float:
+        """How fast the board's own regulator can speed a wheel up, if it is slower than the motor."""
+        return math.inf
+
 
 class RosBridge(DriverSettings):
     """How a board that runs ROSArduinoBridge is wired."""
@@ -60,3 +66,8 @@ class RosBridge(DriverSettings):
     @property
     def has_ranges(self) -> bool:
         return self.ir_pins != ()
+
+    def greatest_acceleration(self, ticks_per_metre: float, top_speed: float) -> float:
+        """The regulator adds to the power in proportion to the error, which is greatest in a reversal."""
+        error = 2.5 * self.max_speed * ticks_per_metre * FRAME_SECONDS
+        return top_speed * pwm_change(error) / FULL_PWM / FRAME_SECONDS
