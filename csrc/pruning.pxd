@@ -5,7 +5,9 @@ from cpython.exc cimport PyErr_CheckSignals
 from libc.math cimport fmax, pow, sqrt
 from libc.stdint cimport int32_t
 
-from tree cimport LEAF, Node, Tree, branch_count, count_classes, descend, share_rows, take_majority
+from tree cimport (
+    LEAF, Node, Tree, branch_count, count_classes, descend, rounding, share_rows, take_majority, weigh
+)
 
 
 cdef enum:
@@ -35,7 +37,31 @@ cdef inline double error_bound(const Pruner* pruner, double weight, double error
     return (errors + 0.5 + z * z / 2 + z * sqrt(weight * rate * (1 - rate) + z * z / 4)) / (1 + z * z / weight)
 
 
-cdef inline double estimate_if_raised(Pruner* pruner, const Node* node, int32_t largest) noexcept nogil:
+cdef inline double estimate_if_raised(Pruner* pruner, const Node* node, int32_t largest) except -1:
+    """Sends all the node's rows down its largest branch, since they change how each test there splits a row."""
+    cdef Tree* tree = pruner.tree
+    if tree.complete:
+        return estimate_with_whole_rows(pruner, node, largest)
+    cdef double estimate = 0
+    cdef int32_t at, child
+    cdef Node grown
+    tree.nodes[largest].start, tree.nodes[largest].stop = node.start, node.stop
+    cdef list pending = [(largest, tree.top)]
+    while pending:
+        at, tree.top = pending.pop()
+        below = &tree.nodes[at]
+        if below.attribute == LEAF:
+            count_classes(tree, below)
+            take_majority(tree, &grown)
+            estimate += error_bound(pruner, grown.weight, grown.errors)
+            continue
+        share_rows(tree, below)
+        for child in range(below.children, below.children + branch_count(&tree.table, below.attribute)):
+            pending.append((child, tree.top))
+    return estimate
+
+
+cdef inline double estimate_with_whole_rows(Pruner* pruner, const Node* node, int32_t largest) noexcept nogil:
     """Only the other branches' rows are sent down, and only the leaves that they reach are counted anew."""
     cdef Tree* tree = pruner.tree
     cdef int32_t* next_row = tree.spare
@@ -44,7 +70,7 @@ cdef inline double estimate_if_raised(Pruner* pruner, const Node* node, int32_t 
     cdef int32_t i, row, leaf, count = 0
     for i in range(node.start, node.stop):
         if not kept.start <= i < kept.stop:
-            row = tree.rows[i]
+            row = tree.orders[0][i]
             leaf = descend(&tree.table, tree.nodes, largest, row)
             if pruner.arrivals[leaf] == NO_ROW:
                 reached[count] = leaf
@@ -64,7 +90,7 @@ cdef inline double estimate_if_raised(Pruner* pruner, const Node* node, int32_t 
     return estimate
 
 
-cdef inline bint settle(Pruner* pruner, int32_t at) noexcept nogil:
+cdef inline bint settle(Pruner* pruner, int32_t at) except -1:
     """Prunes a node whose children are pruned. False if a branch took its place, and so needs pruning anew."""
     cdef Node* nodes = pruner.tree.nodes
     cdef Node* node = &nodes[at]
@@ -76,7 +102,7 @@ cdef inline bint settle(Pruner* pruner, int32_t at) noexcept nogil:
         return True
     for child in range(node.children, node.children + branch_count(&pruner.tree.table, node.attribute)):
         as_tree += pruner.estimates[child]
-        if nodes[child].weight >= nodes[largest].weight:
+        if nodes[child].weight >= nodes[largest].weight - rounding(pruner.tree):
             largest = child
     raised = estimate_if_raised(pruner, node, largest) if pruner.raising else as_leaf + as_tree
     if as_leaf <= as_tree + slack and as_leaf <= raised + slack:
@@ -95,21 +121,24 @@ cdef inline int prune_tree(Pruner* pruner) except -1:
     cdef Node* node
     cdef int32_t at, child
     cdef bint children_done, rows_changed
-    cdef list pending = [(0, False, False)]
+    # Growing has reused the places of any rows that it split, so those must be shared out again.
+    cdef list pending = [(0, tree.nodes[0].stop, False, not tree.complete)]
     while pending:
         PyErr_CheckSignals()
-        at, children_done, rows_changed = pending.pop()
+        at, tree.top, children_done, rows_changed = pending.pop()
         node = &tree.nodes[at]
         if rows_changed:
-            count_classes(tree, node)
-            take_majority(tree, node)
+            weigh(tree, node)
         if children_done or node.attribute == LEAF:
+            top = tree.top
             if not settle(pruner, at):
-                pending.append((at, False, True))
+                pending.append((at, top, False, True))
             continue
+        pending.append((at, tree.top, True, False))
         if rows_changed:
             share_rows(tree, node)
-        pending.append((at, True, False))
         for child in range(node.children, node.children + branch_count(&tree.table, node.attribute)):
-            pending.append((child, False, rows_changed))
+            if rows_changed:
+                tree.nodes[child].label = node.label
+            pending.append((child, tree.top, False, rows_changed))
     return 0

@@ -73,6 +73,67 @@ def test_pruning_matches_j48(settings, digits, noisy):
         assert (tree.n_leaves, (tree.predict(rows) != labels).sum()) == expected
 
 
+def with_gaps(rows, share, mark="?"):
+    draw = random.Random(1).random
+    return [[mark if draw() < share else value for value in row] for row in rows]
+
+
+@pytest.mark.parametrize("mark", ["?", " ?", None, np.nan])
+def test_a_day_with_no_outlook_goes_down_every_branch_as_in_quinlans_book(mark):
+    days = [[mark, *day[1:]] if day == ["overcast", 72, 90, 1] else day for day in WEATHER]
+    tree = C45(nominal=[3]).fit(days, PLAY)
+    # Of the other 13 days, 3 are overcast, 5 rainy and 5 sunny. The tree and the answers are J48's.
+    leaves = [(rule.then, rule.weight, rule.errors) for rule in tree.rules().rules]
+    assert leaves == [
+        ("yes", pytest.approx(3 + 3 / 13), 0),
+        ("yes", 3, 0),
+        ("no", pytest.approx(2 + 5 / 13), pytest.approx(5 / 13)),
+        ("yes", 2, 0),
+        ("no", pytest.approx(3 + 5 / 13), pytest.approx(5 / 13)),
+    ]
+    questions = [[mark, 70, humidity, windy] for humidity in (70, 90, mark) for windy in (0, 1)]
+    questions += [["sunny", 70, mark, 0], ["rainy", 70, 70, mark], [mark] * 4]
+    assert " ".join(tree.predict(questions)) == "yes yes yes no yes no no yes yes"
+    assert tree.rules().match(["sunny", 70, mark, 0]) is None
+    assert tree.rules().match(["overcast", 70, mark, 0]).then == "yes"
+
+
+# Weka 3.6.14's leaves, its errors on the same rows with more values missing, and its first answers for those.
+@pytest.mark.parametrize(
+    ("settings", "leaves", "errors", "answers"),
+    [
+        ({}, 31, 431, "0211112111110111111001101112111121111211"),
+        ({"prune": False}, 42, 431, "0211112111110111111001101112111121111211"),
+        ({"confidence": 0.05, "min_leaf": 5}, 31, 436, "0211001111110110111001001112111111111211"),
+    ],
+)
+def test_missing_values_match_j48(settings, leaves, errors, answers):
+    rows, labels = noisy_table(1000)
+    tree = C45(**settings).fit(with_gaps(rows, 0.15), labels)
+    given = tree.predict(with_gaps(rows, 0.4))
+    assert (tree.n_leaves, (given != labels).sum(), "".join(map(str, given[:40]))) == (
+        leaves,
+        errors,
+        answers,
+    )
+
+
+# Weka 3.6.14's leaves and training errors.
+@pytest.mark.parametrize(("raising", "expected"), [(True, (116, 84)), (False, (115, 83))])
+def test_subtree_raising_with_missing_values_matches_j48(raising, expected):
+    rows, labels = load_digits(return_X_y=True)
+    rows = np.array(with_gaps(rows, 0.05, np.nan))
+    tree = C45(subtree_raising=raising).fit(rows, labels)
+    assert (tree.n_leaves, (tree.predict(rows) != labels).sum()) == expected
+
+
+def test_rows_with_no_class_and_columns_with_no_value_teach_nothing():
+    rows = [[*day, "?"] for day in [*WEATHER, *WEATHER[:3]]]
+    tree = C45(nominal=[3]).fit(rows, [*PLAY, "?", None, np.nan])
+    assert tree.describe(["outlook", "temperature", "humidity", "windy", "mood"]) == WEATHER_TREE
+    assert tree.predict([[*day, "glad"] for day in WEATHER]).tolist() == PLAY
+
+
 def test_a_weight_counts_as_that_many_rows():
     rows, labels = noisy_table(400)
     weights = np.random.default_rng(0).integers(4, size=400)
@@ -136,13 +197,12 @@ def test_any_two_numbers_can_be_told_apart(low, high):
         (([1, 2], [0, 1]), "rows of attributes"),
         (([[1, 2], [3]], [0, 1]), "equally long"),
         (([[1], [2]], [0]), "one class for each"),
-        (([[1, 2], [3, np.nan]], [0, 1]), "column 1 .* nan"),
-        (([[1], [None]], [0, 1]), "None"),
-        (([[1], ["?"]], [0, 1]), r"'\?'"),
+        (([[1, 2], [3, np.inf]], [0, 1]), "column 1 .* inf"),
+        (([["?"], [1], ["n/a"]], [0, 1, 0]), "'n/a'"),
         (([[1j], [2j]], [0, 1]), "1j"),
         (([["a"], [2]], [0, 1]), "all text or all numbers"),
-        (([[1], [2]], [0, np.nan]), "y holds"),
-        (([[1], [2]], ["a", None]), "None"),
+        (([[1], [2]], [0, np.inf]), "y holds"),
+        (([[1], [2]], ["?", None]), "no class"),
         ((np.zeros((20_000, 1)), np.arange(20_000)), "limit"),
         (([[1], [2]], [0, 1], [1]), "sample_weight"),
         (([[1], [2]], [0, 1], [1, -1]), "sample_weight"),

@@ -27,6 +27,7 @@ MANY_CATEGORIES = 0.3  # for each row
 
 class _Tree(NamedTuple):
     nodes: NDArray[np.void]
+    tallies: NDArray[np.void]
     category_counts: NDArray[np.int32]
     categories: Categories
     classes: NDArray[Any]
@@ -42,6 +43,8 @@ class _Branch(NamedTuple):
 
 class C45:
     """Columns of text are nominal, and so are those that `nominal` lists. The rest are numeric.
+
+    `None`, NaN and "?" are missing values. A row that lacks a tested value goes partly down each branch.
 
     A lower `confidence` prunes more. A test must send `min_leaf` of weight down two of its branches.
     """
@@ -81,16 +84,16 @@ class C45:
         _lower_thresholds(grower.nodes, examples)
         if self.prune:
             grower.prune(self.confidence, -NormalDist().inv_cdf(self.confidence), self.subtree_raising)
-        self._fitted = _Tree(grower.nodes.copy(), counts, categories, classes)
+        self._fitted = _Tree(grower.nodes.copy(), grower.tallies, counts, categories, classes)
         return self
 
     def predict(self, X: ArrayLike) -> NDArray[Any]:  # noqa: N803
         """A category that training never saw gets the commonest class of the node that tests it."""
-        nodes, counts, categories, classes = self._tree
+        nodes, tallies, counts, categories, classes = self._tree
         table = as_table(X)
         if table.shape[1] != len(counts):
             raise ValueError(f"the tree takes rows of {len(counts)} attributes, not {table.shape[1]}")
-        return classes[classify(nodes, counts, encode(table, categories))]
+        return classes[classify(nodes, tallies, counts, len(classes), encode(table, categories))]
 
     @property
     def n_leaves(self) -> int:
@@ -132,7 +135,7 @@ class C45:
 
     def _branches(self) -> Iterator[_Branch]:
         """Depth first."""
-        nodes, _, categories, classes = self._tree
+        nodes, _, _, categories, classes = self._tree
         pending: list[tuple[int, int, Condition | None]] = [(0, 0, None)]
         while pending:
             at, depth, test = pending.pop()

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Collection, Mapping
+from itertools import filterfalse
 from numbers import Real
 from reprlib import repr as brief
 from typing import Any, NamedTuple
@@ -20,17 +21,23 @@ Categories = Mapping[int, tuple[Any, ...]]
 
 class Examples(NamedTuple):
     columns: NDArray[np.float64]
-    """One for each attribute. A category is its index."""
+    """One for each attribute. A category is its index, and a missing value is NaN."""
     labels: NDArray[np.int32]
     weights: NDArray[np.float64]
     classes: NDArray[Any]
     categories: Categories
 
 
+def is_missing(value: object) -> bool:
+    if isinstance(value, str):
+        return value.strip() == "?"
+    return value is None or (isinstance(value, float | np.floating) and math.isnan(value))
+
+
 def read_examples(
     rows: ArrayLike, labels: ArrayLike, weights: ArrayLike | None, nominal: Collection[int]
 ) -> Examples:
-    """Rows of no weight are left out."""
+    """Rows of no weight or no class are left out."""
     table, answers = as_table(rows), _as_array(labels)
     count, width = table.shape
     if answers.shape != (count,):
@@ -42,12 +49,15 @@ def read_examples(
     if outside := [column for column in nominal if column >= width]:
         raise ValueError(f"nominal names column {outside[0]}, but X's columns are 0 to {width - 1}")
     amounts = np.ones(count) if weights is None else _checked_weights(weights, count)
+    amounts[_gaps(answers)] = 0
     if not amounts.all():
+        if not amounts.any():
+            raise ValueError("y has no class to learn: it is missing for every row that has weight")
         table, answers, amounts = (array[amounts > 0] for array in (table, answers, amounts))
     categories = {
         column: tuple(_kinds(f"column {column} of X", table[:, column]).tolist())
         for column in range(width)
-        if column in nominal or isinstance(table[0, column], str)
+        if column in nominal or _is_text(table[:, column])
     }
     classes = _kinds("y", answers)
     codes = np.searchsorted(classes, answers).astype(np.int32)
@@ -72,14 +82,17 @@ def encode(table: NDArray[Any], categories: Categories, order: Any = "C") -> NDA
             if column in categories:
                 codes = {category: code for code, category in enumerate(categories[column])}
                 numbers[:, column] = [codes.get(value, UNKNOWN) for value in values.tolist()]
+                strays = np.flatnonzero(numbers[:, column] == UNKNOWN)
+                numbers[strays[_gaps(values[strays])], column] = np.nan
             elif table.dtype == object:
                 numbers[:, column] = [
-                    value if isinstance(value, Real | np.bool_) else np.nan for value in values
+                    value if isinstance(value, Real | np.bool_) else np.nan if is_missing(value) else np.inf
+                    for value in values
                 ]
             else:
                 numbers[:, column] = values
-    if not np.isfinite(numbers).all():
-        row, column = np.argwhere(~np.isfinite(numbers))[0].tolist()
+    if np.isinf(numbers).any():
+        row, column = np.argwhere(np.isinf(numbers))[0].tolist()
         value = brief(table.item(row, column))
         raise ValueError(f"column {column} of X is numeric, so it must hold finite numbers, not {value}")
     return numbers
@@ -94,6 +107,18 @@ def _as_array(values: ArrayLike) -> NDArray[Any]:
     return array if array.dtype.kind in "biuf" else np.asarray(values, dtype=object)
 
 
+def _gaps(values: NDArray[Any]) -> NDArray[np.bool_]:
+    """Where a column's values are missing."""
+    if values.dtype != object:
+        return np.asarray(np.isnan(values))
+    return np.fromiter(map(is_missing, values.tolist()), bool, len(values))
+
+
+def _is_text(values: NDArray[Any]) -> bool:
+    """By a column's first value. One with no value at all may turn out to be text."""
+    return values.dtype == object and isinstance(next(filterfalse(is_missing, values), ""), str)
+
+
 def _checked_weights(weights: ArrayLike, count: int) -> NDArray[np.float64]:
     given = _as_array(weights)
     if given.shape != (count,) or given.dtype == object:
@@ -105,18 +130,20 @@ def _checked_weights(weights: ArrayLike, count: int) -> NDArray[np.float64]:
 
 
 def _kinds(name: str, values: NDArray[Any]) -> NDArray[Any]:
-    """The distinct values, in order."""
+    """The distinct values that are not missing, in order."""
     if values.dtype == object:
         items = values.tolist()
-        wanted = str if isinstance(items[0], str) else Real
+        wanted = str if _is_text(values) else Real
         for kind in set(map(type, items)):
             if not issubclass(kind, wanted):
-                stray = next(item for item in items if type(item) is kind)
-                raise ValueError(f"{name} must be all text or all numbers, but holds {brief(stray)}")
-        values = np.array(list(set(items)))
+                for stray in (item for item in items if type(item) is kind and not is_missing(item)):
+                    raise ValueError(f"{name} must be all text or all numbers, but holds {brief(stray)}")
+        values = np.array([item for item in set(items) if not is_missing(item)])
     kinds = np.unique(values)
-    if kinds.dtype.kind == "f" and not np.isfinite(kinds).all():
-        raise ValueError(f"{name} holds a number that is not finite")
+    if kinds.dtype.kind == "f":
+        kinds = kinds[~np.isnan(kinds)]
+        if np.isinf(kinds).any():
+            raise ValueError(f"{name} holds a number that is not finite")
     if len(kinds) > MAX_KINDS:
         raise ValueError(f"{name} has {len(kinds):,} different values, and the limit is {MAX_KINDS:,}")
     return kinds
@@ -127,7 +154,7 @@ def _merged(examples: Examples) -> Examples:
     columns = examples.columns
     lows = columns.min(axis=1)
     spans = [high - low + 1 for low, high in zip(lows.tolist(), columns.max(axis=1).tolist(), strict=True)]
-    if math.prod(spans) * len(examples.classes) > len(examples.labels):
+    if not math.prod(spans) * len(examples.classes) <= len(examples.labels):  # A missing value gives NaN.
         return examples
     cells = examples.labels.astype(np.intp)
     for column, low, span in zip(columns, lows, spans, strict=True):

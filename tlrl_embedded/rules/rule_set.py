@@ -7,10 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from tlrl_embedded.rules.examples import is_missing
+
 
 @dataclass(frozen=True)
 class Condition:
-    """`above < value <= at_most`, or for a nominal attribute `value == equals`."""
+    """`above < value <= at_most`, or for a nominal attribute `value == equals`. Never a missing value."""
 
     attribute: int
     above: float = -math.inf
@@ -19,6 +21,8 @@ class Condition:
 
     def holds(self, row: Sequence[Any]) -> bool:
         value = row[self.attribute]
+        if is_missing(value):
+            return False
         return bool(self.above < value <= self.at_most if self.equals is None else value == self.equals)
 
 
