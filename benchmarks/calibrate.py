@@ -189,7 +189,8 @@ def calibrate(truth, tint, seed, path):
 
 def successes(found, truth, tint, seed, episodes):
     spread = found.updated({"twin.spread": 1}, "as --robot sets it")
-    (policy,) = start_anew(parse_config({"task": "guidance", "seed": seed, "robot": spread}, "the benchmark"))
+    given = {"task": "guidance", "method": "efficient", "seed": seed, "robot": spread}
+    (policy,) = start_anew(parse_config(given, "the benchmark"))
     with policy.config.open(policy.predictor) as twin:
         advance(policy, twin, seconds=math.inf)
     with VirtualPlatform(found, GuidanceScene, truth=truth, tint=tint) as platform:

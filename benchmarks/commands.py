@@ -47,7 +47,7 @@ SLOW = [
     ("explain taught/policy.npz", 0),
     ("explain taught/policy.npz --rules", 0),
     (f"reproduce capture --method two-layer --seeds {{n}} {OUT}", 2),
-    (f"sweep guidance --vary alpha=0.2,0.4 --episodes 5 --seeds {{n}} {OUT}", 1),
+    (f"sweep guidance --vary gamma=0.9,0.95 --episodes 5 --seeds {{n}} {OUT}", 1),
     ("doctor --on virtual", 0),
     ("service guidance --out taught", 0),
     ("bench", 0),

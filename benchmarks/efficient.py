@@ -33,7 +33,8 @@ ABLATIONS = {
 
 
 def environment(task, seed, on="sim", settings=None):
-    config = parse_config({"task": task, "on": on}, "the benchmark").with_settings(settings or {})
+    config = parse_config({"task": task, "method": "efficient", "on": on}, "the benchmark")
+    config = config.with_settings(settings or {})
     return config.open(config.new_predictor(seed))
 
 

@@ -16,7 +16,7 @@ from tlrl_embedded.experiments.explain import distil
 MOST_RULES, FIRST_SEED = 20, 10
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--method", default="efficient", choices=["efficient", "two-layer"])
+parser.add_argument("--method", default="model", choices=["model", "efficient", "two-layer"])
 parser.add_argument("--seeds", type=int, default=10)
 parser.add_argument(
     "--short", action="store_true", help="1 seed, judged on 50 episodes, to check that it runs"

@@ -36,6 +36,8 @@ def cases():
         yield task, "efficient", 4, "--unattended"
         yield task, "efficient", 2, "--on virtual --unattended --set time_limit=10"
         yield task, "efficient", 4, "--on virtual --rearm --reboot-every 8 --loss 0.02 --set time_limit=6"
+    for options in "--on sim", "--on virtual --set time_limit=6", "--robot robot.toml", "--unattended":
+        yield "guidance", "model", 3, options
     for kind in "still", "shy", "wary":
         yield "approach", "efficient", 6, f"--set partner.kind={kind}"
     for method in METHODS:

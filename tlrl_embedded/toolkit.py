@@ -2,6 +2,7 @@
 
 from tlrl_embedded.control.manoeuvres import drive, roam, stand, turn
 from tlrl_embedded.control.primitives import PRIMITIVES
+from tlrl_embedded.control.tracker import Landmark
 from tlrl_embedded.learning.spaces import Axis, Layer
 from tlrl_embedded.learning.symmetry import Symmetry
 from tlrl_embedded.model.errors import RobotError
@@ -11,7 +12,7 @@ from tlrl_embedded.model.protocols import Clock
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Command, Detection, Reading, Sighting
 from tlrl_embedded.sim.scene import Scene
-from tlrl_embedded.tasks.task import FAILED, Task, Velocity
+from tlrl_embedded.tasks.task import FAILED, Places, Task, Velocity
 from tlrl_embedded.vision.camera_eye import FrameEye
 
 __all__ = [
@@ -22,7 +23,9 @@ __all__ = [
     "Command",
     "Detection",
     "FrameEye",
+    "Landmark",
     "Layer",
+    "Places",
     "Pose",
     "Profile",
     "Reading",

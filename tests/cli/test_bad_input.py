@@ -36,7 +36,7 @@ LENS = Lens(640, 480, 530, 531, 321, 239, (0, 0, 0, 0, 0))
         ("guidance --set wheels.gain=1", "did you mean 'left.gain' or 'right.gain'?"),
         ("guidance --set wheels.top_speed=1e300", "too large for any robot"),
         pytest.param(
-            "guidance --set alpha=" + "[" * 5000, "alpha: Input should be a valid number", id="deep"
+            "guidance --set gamma=" + "[" * 5000, "gamma: Input should be a valid number", id="deep"
         ),
     ],
 )

@@ -11,7 +11,7 @@ from firmware_bridge.emulators.faults import Faults
 from tlrl_embedded import Axis, Layer, Learner
 from tlrl_embedded.control.arbiter import HOLD_SECONDS, Arbiter
 from tlrl_embedded.control.callback import Callback, CallbackList
-from tlrl_embedded.control.primitives import FORWARD, TURN_LEFT, TURN_RIGHT
+from tlrl_embedded.control.primitives import FORWARD, TOWARD, TURN_LEFT, TURN_RIGHT
 from tlrl_embedded.dashboard.view import View, describe_values
 from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.model.errors import RobotError
@@ -81,6 +81,8 @@ def play(trained_predictor, monkeypatch):
 
     def run(person, agent=TURNING, steps=4, episodes=1, on="sim", by_hand=False, record_in=None, **more):
         values = {"task": more.pop("task", "guidance"), "on": on, "tuning": {"time_limit": steps / 2}}
+        if isinstance(agent, Learner):
+            values["method"] = "two-layer"  # It is made for the task's own axes.
         config, person.arbiter.by_hand = parse_config(values, "test"), by_hand
         view = View("Running", config, person.arbiter, (), asks=False)
         with ExitStack() as stack:
@@ -279,6 +281,16 @@ def test_a_recording_of_learning_with_judged_moves_that_were_cut_replays_exactly
     assert judged == [(False, -1), (True, 1), (False, -1)]
     with open_replay(recording) as replay:
         assert replay.run().sightings.states_differ == 0
+
+
+def test_the_model_method_learns_from_a_persons_moves_and_presses(play):
+    person = Person({STEP * 19 + 5: press(-1)}, holding(TOWARD, 0, 25 * STEP))
+    learner = play(person, agent=None, steps=20, by_hand=True)
+    assert all(decision.by_person for decision in person.decisions[:-1])
+    assert learner.reaction.push.moves.real.max() > 0.01
+    feedback = learner.layer_values(person.decisions[-2].observation)[1]
+    assert np.flatnonzero(feedback).tolist() == [TOWARD]
+    assert feedback[TOWARD] < -0.15
 
 
 def test_the_deciding_layer_is_the_one_that_gives_the_best_action_its_lead():

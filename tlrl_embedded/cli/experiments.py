@@ -91,6 +91,8 @@ def sweep(
     if dask is not None and jobs:
         raise click.UsageError("A cluster's workers set its pace, so --dask cannot go with --jobs.")
     folder = SweepFolder(out)
+    if not (given["method"] or "method" in varied or overwrite):
+        given["method"] = folder.method
     with folder.claimed(combinations(given, robot, settings, varied), overwrite) as grid:
         with ProgressBar("Sweeping") as bar:
             train_missing(grid, folder, jobs, dask, bar)

@@ -31,3 +31,14 @@ cdef class Tracker:
     cpdef void update(self, Reading reading, Sighting sighting)
     cpdef (double, double) place(self, Detection seen)
     cpdef double bearing_to(self, double x, double y)
+
+
+@cython.final
+cdef class Landmark:
+    cdef readonly object position
+    cdef str _name
+    cdef double _x, _y
+    cdef bint _seen_whole
+
+    @cython.locals(seen=Detection, whole=bint, x=double, y=double, share=double)
+    cpdef void update(self, Sighting sighting, Tracker tracker)

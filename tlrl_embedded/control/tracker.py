@@ -59,6 +59,11 @@ class Tracker:
             self.bearing = self.bearing_to(self._x, self._y)
             self.distance = length(self._x - pose.x, self._y - pose.y)
 
+    @property
+    def position(self) -> tuple[float, float] | None:
+        """Where the object is in odometry's coordinates, while it is `found`."""
+        return (self._x, self._y) if self.found else None
+
     def place(self, seen: Detection) -> tuple[float, float]:
         """Where anything in the newest frame is, in odometry's coordinates."""
         direction = self.viewpoint.heading + self.viewpoint.neck + bearing_of(seen.x, self._focal)
@@ -70,3 +75,27 @@ class Tracker:
     def bearing_to(self, x: float, y: float) -> float:
         pose = self.odometry.pose
         return wrap(math.atan2(y - pose.y, x - pose.x) - pose.heading)
+
+
+class Landmark:
+    """Remembers where a named object that does not move is, in odometry's coordinates."""
+
+    def __init__(self, name: str) -> None:
+        self.position: tuple[float, float] | None = None
+        self._name = name
+        self._x, self._y = 0.0, 0.0
+        self._seen_whole = False
+
+    def update(self, sighting: Sighting, tracker: Tracker) -> None:
+        """After the tracker's own update."""
+        seen = sighting.objects.get(self._name)
+        if seen is None:
+            return
+        # At the image's edge its middle lies somewhere beyond, which is only better than nothing.
+        whole = 0 < seen.x < 1
+        if whole or not self._seen_whole:
+            x, y = tracker.place(seen)
+            share = 0.3 if self._seen_whole else 1.0
+            self._x += share * (x - self._x)
+            self._y += share * (y - self._y)
+            self.position, self._seen_whole = (self._x, self._y), whole

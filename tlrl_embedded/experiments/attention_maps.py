@@ -1,6 +1,6 @@
 """Pictures of attention maps and greedy actions."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib import colormaps, rc_context
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.figure import SubFigure
 from matplotlib.image import AxesImage
 from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
@@ -41,14 +42,23 @@ def draw_stages(stages: Mapping[str, Attention], title: str, path: Path) -> None
 
 @_plain_text
 def draw_explanation(
-    attention: Attention, layer: int, actions: Sequence[str], title: str, path: Path
+    attention: Attention,
+    layer: int,
+    actions: Sequence[str],
+    title: str,
+    path: Path,
+    draw_above: Callable[[SubFigure], None] | None = None,
 ) -> None:
     """One layer's dominance, beside the action that is greedy most often."""
-    figure = new_figure(12, 4.4)
-    left, right = figure.subplots(1, 2)
+    rows = 2 if draw_above else 1
+    figure = new_figure(12, 4.4 * rows)
+    parts = figure.subfigures(rows, squeeze=False)[:, 0]
+    if draw_above:
+        draw_above(parts[0])
+    left, right = parts[-1].subplots(1, 2)
     label = f"Layer {layer + 1} alone picks the same action"
     image = _show_dominance(left, attention, layer, _lowest([attention.dominance[..., layer]]))
-    figure.colorbar(image, format=PercentFormatter(1), label=label)
+    parts[-1].colorbar(image, format=PercentFormatter(1), label=label)
     left.set_title("Attention")
     _show_actions(right, attention, actions)
     right.set_title("Most frequent greedy action")

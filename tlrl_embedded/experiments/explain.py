@@ -1,13 +1,16 @@
 """Shows what a saved policy has learned: as attention maps, or as rules in JSON, text and C."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from tlrl_embedded.control.callback import Callback
 from tlrl_embedded.experiments.attention_maps import draw_explanation
+from tlrl_embedded.experiments.reaction import draw_reaction
 from tlrl_embedded.learning.attention import Attention, map_attention
 from tlrl_embedded.learning.learner import Learner
+from tlrl_embedded.learning.partner_model import ModelLearner
 from tlrl_embedded.model.files import write_atomically
 from tlrl_embedded.rules.c_header import as_c_header
 from tlrl_embedded.rules.rule_list import RuleList
@@ -15,6 +18,9 @@ from tlrl_embedded.rules.wording import as_text
 from tlrl_embedded.runs.evaluation import configure_evaluation, evaluate_policy
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.rule_policy import RulePolicy, holds_bare_learner
+
+MORE_PICTURES: dict[str, Callable[[Any, Any], None]] = {ModelLearner.KIND: draw_reaction}
+"""What a kind of learner shows beside its maps."""
 
 
 class Report(NamedTuple):
@@ -79,5 +85,6 @@ def draw_attention(path: Path, x: str | None, y: str | None, layer: int, picture
     if layer >= len(learner.layers):
         raise ValueError(f"--layer must be from 1 to {len(learner.layers)} for this policy, not {layer + 1}")
     attention = map_attention(learner, x, y)
-    draw_explanation(attention, layer, actions, title, picture)
+    more = MORE_PICTURES.get(learner.KIND)
+    draw_explanation(attention, layer, actions, title, picture, more and partial(more, learner))
     return attention

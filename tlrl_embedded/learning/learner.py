@@ -28,6 +28,7 @@ _TRACES = "learner/traces"
 _KINDS = {
     "sarsa": f"{__name__}:Learner",
     "efficient": "tlrl_embedded.learning.efficient:EfficientLearner",
+    "model": "tlrl_embedded.learning.partner_model:ModelLearner",
 }
 
 

@@ -63,10 +63,14 @@ class Method:
     def check_memory(self, seeds: int) -> None:
         """Refuses more learners than one run may hold."""
 
+    def adapted(self, learner: Trainable, environment: Environment) -> Trainable:
+        """The learner, or a copy that suits this environment if it was built for another."""
+        return learner
+
     def greedy(self, learner: Trainable | None, environment: Environment) -> Player:
         """How it acts when it is not learning."""
         assert learner is not None
-        return learner.frozen()
+        return self.adapted(learner, environment).frozen()
 
     def store(self, learner: Trainable | None) -> Archive:
         return learner.to_archive() if learner else Archive({}, {})
@@ -110,17 +114,26 @@ class LearnerMethod(Method):
     kind: type[Learner] = Learner
     teaching_passes = 1
     """How often it must go over recorded moves to learn from them."""
+    heeds_rewards = True
+    """Whether it learns from what a move paid, and not only from where it led."""
 
     def arguments(self, environment: Environment, seed: int, settings: Mapping[str, Any]) -> dict[str, Any]:
-        """The learner's keywords. A task gives this method's default for one as the attribute METHOD_KEY."""
-        usual = {"layers": environment.layers, "gamma": environment.gamma}
+        """The learner's keywords."""
+        usual = {
+            "actions": len(environment.actions),
+            "layers": environment.layers,
+            "gamma": environment.gamma,
+        }
+        return {"seed": seed, **usual, **self.declared(environment), **settings}
+
+    def declared(self, environment: Environment) -> dict[str, Any]:
+        """The defaults that the task gives this method, as attributes named METHOD_KEY."""
         prefix = self.name.replace("-", "_")
-        declared = {
+        return {
             key: value
             for key in ("layers", *self.settings.model_fields)
             if (value := getattr(environment.declarations, f"{prefix}_{key}", None)) is not None
         }
-        return {"actions": len(environment.actions), "seed": seed, **usual, **declared, **settings}
 
     def store(self, learner: Trainable | None) -> Archive:
         """An open episode is left out, since a resumed run begins a new one."""

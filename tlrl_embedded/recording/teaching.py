@@ -39,7 +39,8 @@ def teach(policies: Sequence[Policy], sources: Sequence[Path]) -> int:
         learner = policy.learner
         assert isinstance(learner, Learner)
         for _ in range(method.teaching_passes):
-            _teach_alternatives(learner, moves)
+            if method.heeds_rewards:
+                _teach_alternatives(learner, moves)
             for start, end, _exemplary in moves:
                 teach_move(learner, start, end)
     return len(moves)

@@ -63,6 +63,7 @@ def train_policies(start: Start, folder: RunFolder | None, options: RunOptions, 
     with config.open(policies[0].predictor, options) as environment, checkpoints or nullcontext():
         for policy in policies:
             policy.check_task(environment)
+            policy.learner = policy.learner and policy.method.adapted(policy.learner, environment)
         for notice in start.notices:
             callbacks.on_notice(notice)
         if checkpoints:

@@ -17,7 +17,9 @@ METHODS = {
     "scripted": "tlrl_embedded.learning.methods:Scripted",
 }
 """Those for a task that one agent plays."""
-ROBOT_METHODS: dict[str, str] = {}
+ROBOT_METHODS = {
+    "model": f"{__name__}.methods.model:Model",
+}
 """Those that need a robot, and meet its task through an adapter."""
 DEFAULT_METHOD = "efficient"
 """For a task that names no other. It takes a task's own axes and actions."""

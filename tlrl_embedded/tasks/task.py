@@ -17,6 +17,7 @@ from tlrl_embedded.learning.symmetry import Symmetry
 from tlrl_embedded.model.geometry import bearing_of
 from tlrl_embedded.model.markers import PARTNER
 from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.values import Command
 from tlrl_embedded.sim.scene import Scene
 
@@ -26,6 +27,14 @@ class Velocity(NamedTuple):
 
     away: float
     left: float
+
+
+class Places(NamedTuple):
+    """In metres, in one frame that stays put for an episode, such as odometry's. None if it is not known."""
+
+    robot: Pose
+    partner: tuple[float, float] | None
+    goal: tuple[float, float] | None
 
 
 class Failure(Enum):
@@ -88,6 +97,10 @@ class Task(Perception, ABC):
     def script(cls, observation: Sequence[float]) -> int:
         """A hand-written policy, for the `scripted` method."""
         raise ValueError(f"{cls.__name__} has no scripted policy; choose another method")
+
+    def places(self) -> Places:
+        """For the `model` method, in a task that moves its partner to a goal."""
+        raise NotImplementedError
 
     def reset(self, random: np.random.Generator) -> Manoeuvre:
         """Under `--unattended`, get ready for an episode: yield a Command for each tick, and return.

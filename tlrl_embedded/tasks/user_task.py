@@ -18,12 +18,13 @@ from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.model.errors import hint
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.settings import dotted
+from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.model.user_code import concrete, file_of, load_class, place_of
 from tlrl_embedded.model.values import Command
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.tasks.config import Episodes
 from tlrl_embedded.tasks.robot_config import RobotConfig
-from tlrl_embedded.tasks.task import FAILED, Failure, Task
+from tlrl_embedded.tasks.task import FAILED, Failure, Places, Task
 
 Parameter = bool | int | float | str
 
@@ -64,7 +65,7 @@ class UserTaskConfig(RobotConfig):
         instance = task(profile, predictor)
         checks = _CheckedAnswers(instance)
         vars(instance).update(
-            observe=checks.observe, judge=checks.judge, command=checks.command, reset=checks.reset
+            {name: getattr(checks, name) for name in ("observe", "judge", "command", "places", "reset")}
         )
         return instance
 
@@ -141,17 +142,17 @@ def _check_declarations(task: type[Any]) -> None:
         raise ValueError("its scene must be a subclass of tlrl_embedded.toolkit.Scene")
 
 
+def _point(x: float, y: float) -> tuple[float, float]:
+    return real("x", x + 0.0), real("y", y + 0.0)
+
+
 class _CheckedAnswers:
     """Stands in for a task's methods, since a wrong answer would fail far from the one that gave it."""
 
     def __init__(self, task: Task) -> None:
         self._kind = type(task)
-        self._observe, self._judge, self._command, self._reset = (
-            task.observe,
-            task.judge,
-            task.command,
-            task.reset,
-        )
+        self._observe, self._judge, self._command = task.observe, task.judge, task.command
+        self._places, self._reset = task.places, task.reset
 
     def observe(self) -> Sequence[float]:
         answer, axes = self._observe(), self._kind.axes
@@ -171,6 +172,16 @@ class _CheckedAnswers:
 
     def command(self, action: int) -> Command:
         return self._finite("command", "a Command", self._command(action))
+
+    def places(self) -> Places:
+        answer = self._places()
+        try:
+            robot, *others = answer
+            pose = Pose(*_point(robot.x, robot.y), real("heading", robot.heading + 0.0), 0.0)
+            return Places(pose, *(None if place is None else _point(*place) for place in others))
+        except (AttributeError, TypeError, ValueError):
+            wanted = "Places: a Pose, and a finite (x, y) or None for the partner and for the goal"
+            raise self._mistake("places", wanted, answer) from None
 
     def reset(self, random: np.random.Generator) -> Manoeuvre:
         answer = self._reset(random)

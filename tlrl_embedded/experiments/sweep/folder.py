@@ -47,6 +47,12 @@ class SweepFolder:
         self.begun_by = __version__
         """The version of the package that began the sweep."""
 
+    @property
+    def method(self) -> Any:
+        """That of the sweep which it holds, which may have begun when the task had another default."""
+        stored = self._stored()
+        return stored and stored.fixed.get("method")
+
     @contextmanager
     def claimed(self, grid: Sequence[Combination], overwrite: bool) -> Iterator[list[Combination]]:
         """For this sweep alone, which may differ from the last in its values and seeds only.

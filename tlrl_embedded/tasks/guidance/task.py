@@ -7,6 +7,7 @@ import numpy as np
 
 from tlrl_embedded.control.manoeuvres import Manoeuvre
 from tlrl_embedded.control.primitives import ORBIT_LEFT, ORBIT_RIGHT, TOWARD
+from tlrl_embedded.control.tracker import Landmark
 from tlrl_embedded.learning.predictor import Predictor, View
 from tlrl_embedded.model.geometry import wrap
 from tlrl_embedded.model.markers import CAGE
@@ -27,7 +28,7 @@ from tlrl_embedded.tasks.guidance.state import (
     seen_state,
 )
 from tlrl_embedded.tasks.robot_config import RobotConfig
-from tlrl_embedded.tasks.task import Task
+from tlrl_embedded.tasks.task import Places, Task
 
 LINED_UP_REWARD, DRIVING_REWARD, CAGED_REWARD = 0.1, 1.0, 10.0
 
@@ -54,6 +55,7 @@ class Guidance(Task):
         self._cage_place: tuple[float, float] | None = None
         self._lined_up_at: tuple[Reading, float] | None = None
         self._watch = CageWatch(profile)
+        self._goal = Landmark(CAGE)
 
     @staticmethod
     def state_in_frame(sighting: Sighting) -> dict[str, float]:
@@ -63,6 +65,7 @@ class Guidance(Task):
     def sense(self, reading: Reading, sighting: Sighting) -> None:
         super().sense(reading, sighting)
         self._watch.update(sighting, self.tracker.seen)
+        self._goal.update(sighting, self.tracker)
 
     def observe(self) -> Sequence[float]:
         before, view = self._last_view, self.view()
@@ -73,6 +76,9 @@ class Guidance(Task):
             motion = motion_state(view, self.predictor.predict(before, view.viewpoint), self.focal)
         neck = self.tracker.viewpoint.neck / self._neck_range
         return (neck, *seen_state(self.sighting), *motion, self._cage_side())
+
+    def places(self) -> Places:
+        return Places(self.tracker.odometry.pose, self.tracker.position, self._goal.position)
 
     def judge(self) -> tuple[float, bool]:
         if self._watch.caged():
@@ -122,4 +128,5 @@ class Guidance(Task):
 
 class GuidanceConfig(RobotConfig):
     task_class = Guidance
+    default_method = "model"
     default_episodes = Episodes(few=100, many=2000, evaluation=100)
