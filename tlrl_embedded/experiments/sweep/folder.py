@@ -47,6 +47,12 @@ class SweepFolder:
         self.begun_by = __version__
         """The version of the package that began the sweep."""
 
+    @property
+    def method(self) -> Any:
+        """That of the sweep which it holds, which may have begun when the task had another default."""
+        stored = self._stored()
+        return stored and stored.fixed.get("method")
+
     @contextmanager
     def claimed(self, grid: Sequence[Combination], overwrite: bool) -> Iterator[list[Combination]]:
         """For this sweep alone, which may differ from the last in its values and seeds only.
@@ -83,10 +89,8 @@ class SweepFolder:
         write_archive(self._file(name), Archive({"run": name}, {"history": as_table(history)}))
 
     def load(self, run: Job) -> History:
-        archive, shape = (
-            read_archive(self._file(run.name)),
-            (run.combination.config.episodes, len(Result._fields)),
-        )
+        archive = read_archive(self._file(run.name))
+        shape = run.combination.config.episodes, len(Result._fields)
         history = archive.arrays.get("history")
         if archive.header != {"run": run.name} or history is None or history.shape != shape:
             raise ValueError(f"{self._file(run.name)} is not the result that its name says")
