@@ -1,10 +1,9 @@
 """MuJoCo's robot and camera, against values worked by hand from the profile."""
 
 import math
-import os
-import subprocess
 import sys
 from contextlib import ExitStack
+from types import SimpleNamespace
 
 import cv2
 import numpy as np
@@ -239,19 +238,13 @@ def test_vision_finds_a_marker_and_a_ball_but_not_a_partner_behind_a_box(furnish
     assert (seen["ball"].x, seen["ball"].distance) == pytest.approx((0.223, 0.632), abs=0.04)
 
 
-def refusal(tmp_path, before="", **environment):
-    code = f"import sys; {before}\nfrom tlrl_embedded.__main__ import main; main()"
-    line = [sys.executable, "-c", code, "train", "approach", "--on", "mujoco", "--out", tmp_path / "run"]
-    ended = subprocess.run(line, env=os.environ | environment, capture_output=True, text=True)
-    assert (ended.returncode, len(ended.stderr.splitlines())) == (2, 1), ended.stderr
+@pytest.mark.parametrize(
+    ("module", "advice"), [(None, r"tlrl-embedded\[mujoco\]"), (SimpleNamespace(__spec__=()), "libosmesa6")]
+)
+def test_without_the_extra_or_opengl_it_says_what_to_install(module, advice, monkeypatch, tmp_path):
+    for name in [name for name in sys.modules if name.startswith("tlrl_embedded.platforms.mujoco")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "mujoco", module)
+    with pytest.raises(ValueError, match=advice):
+        train("approach", on="mujoco", out=tmp_path / "run")
     assert not (tmp_path / "run").exists()
-    return ended.stderr
-
-
-def test_without_the_extra_it_says_what_to_install(tmp_path):
-    assert "tlrl-embedded[mujoco]" in refusal(tmp_path, "sys.modules['mujoco'] = None")
-
-
-@pytest.mark.usefixtures("mujoco_platform")
-def test_without_opengl_it_says_what_to_install(tmp_path):
-    assert "libosmesa6" in refusal(tmp_path, MUJOCO_GL="disable")

@@ -5,6 +5,7 @@ It is there to catch the simulator's mistakes, so it takes nothing from `sim` bu
 
 import os
 import sys
+import warnings
 from importlib.util import find_spec
 
 if find_spec("mujoco") is None:
@@ -17,7 +18,8 @@ if sys.platform == "linux":
 try:
     import mujoco
 
-    mujoco.GLContext(1, 1).free()
+    with warnings.catch_warnings(action="ignore"):
+        mujoco.Renderer(mujoco.MjSpec().compile(), 1, 1).close()
 except Exception as error:  # Each back end fails in a way of its own.
     raise ValueError(
         f"MuJoCo cannot draw with MUJOCO_GL={os.environ.get('MUJOCO_GL', '')}: install OSMesa "

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tlrl_embedded.model.trail import Pose
-from tlrl_embedded.platforms.mujoco.robot import CLEARANCE, RigidRobot
+from tlrl_embedded.platforms.mujoco.robot import RigidRobot
 from tlrl_embedded.platforms.mujoco.scenery import SOLID, about_z, add_light, add_posts, add_surroundings
 from tlrl_embedded.platforms.mujoco.solids import add_pushable, add_solids
 from tlrl_embedded.sim.body import Body
@@ -45,7 +45,7 @@ class MujocoEngine:
         period = 1 / profile.camera.rate
         self._movers = [_Mover(self._data.joint(self.name_of(body)), body, period) for body in world.bodies]
         self._ids = {body: self.model.body(self.name_of(body)).id for body in world.bodies}
-        self._ray_height = 1.25 * CLEARANCE * world.radius
+        self._ray_height = self._robots[0].sensor_height
         self._sensed_groups = np.array(np.arange(mujoco.mjNGROUP) == SOLID, np.uint8)
         mujoco.mj_kinematics(self.model, self._data)
         self._past: deque[tuple[float, NDArray[np.float64]]] = deque()
@@ -60,6 +60,10 @@ class MujocoEngine:
         steps = math.ceil(seconds / MAX_STEP - 1e-6) or 1
         self.model.opt.timestep = seconds / steps
         mujoco.mj_step(self.model, self._data, steps)
+        if self._data.warning.number.any():  # MuJoCo would carry on from a state of its own making.
+            raise ValueError(
+                "MuJoCo's physics became unstable; are the robot's sizes and speeds a real one's?"
+            )
         for robot in self._robots:
             robot.report()
         for mover in self._movers:

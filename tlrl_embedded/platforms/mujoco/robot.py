@@ -13,7 +13,7 @@ from tlrl_embedded.sim.body import Body
 # A profile does not give these. They are those of a small hobby robot, scaled to the body's radius.
 KILOGRAMS_PER_SQUARE_METRE = 45.0
 WHEEL, CASTER, CLEARANCE = 0.42, 0.12, 0.24
-"""As shares of the body's radius."""
+"""As shares of the body's radius, or of its height if that is less."""
 TYRE_FRICTION, HULL_FRICTION, CASTER_FRICTION = 0.9, 0.3, 0.03
 SERVO_LAG = 0.03
 BLACK = (40, 40, 40)
@@ -27,8 +27,10 @@ class RigidRobot:
         self._profile = profile
         self._radius = radius = profile.body.radius
         self._mass = KILOGRAMS_PER_SQUARE_METRE * math.pi * radius**2
+        self._scale = min(radius, profile.collar.bottom)
+        self.sensor_height = 1.25 * CLEARANCE * self._scale
         # The encoders take a tyre to be larger than it is under load, by the profile's slip.
-        self._metres_per_radian = WHEEL * radius / (1 - profile.wheels.slip)
+        self._metres_per_radian = WHEEL * self._scale / (1 - profile.wheels.slip)
         self._servo_aim = body.pose.neck
 
         self.hull = spec.worldbody.add_body(name=name)
@@ -71,25 +73,24 @@ class RigidRobot:
         self.body.pose.neck = self._neck_read = float(self._joints[2].qpos[0])
 
     def _add_hull(self) -> None:
-        radius, hull = self._radius, self.hull
-        clearance = CLEARANCE * radius
-        top = max(self._profile.collar.bottom, 2 * clearance)
+        radius, scale, hull = self._radius, self._scale, self.hull
+        clearance, top = CLEARANCE * scale, self._profile.collar.bottom
         add_cylinder(hull, radius, clearance, top, mass=0, friction=[HULL_FRICTION, 0, 0], rgba=rgba(METAL))
         # The weight lies low, and behind the axle so that the caster carries some.
         hull.explicitinertial = True
-        hull.mass, hull.ipos = self._mass, [-0.15 * radius, 0, WHEEL * radius]
+        hull.mass, hull.ipos = self._mass, [-0.15 * radius, 0, WHEEL * scale]
         hull.inertia = self._mass * radius**2 * np.array([0.25, 0.25, 0.4])
         for ahead, lift in (-0.76, 0.0), (0.76, 0.03):  # The one in front is a skid, clear of the floor.
             hull.add_geom(
-                size=[CASTER * radius, 0, 0],
-                pos=[ahead * radius, 0, (CASTER + lift) * radius],
+                size=[CASTER * scale, 0, 0],
+                pos=[ahead * radius, 0, (CASTER + lift) * scale],
                 rgba=rgba(BLACK),
                 **_on_the_floor(CASTER_FRICTION),
             )
 
     def _add_wheel(self, spec: mujoco.MjSpec, side: str, leftwards: int) -> str:
         """A geared DC motor: its torque falls as it speeds up, and its gears' friction is the dead band."""
-        wheels, tyre, name = self._profile.wheels, WHEEL * self._radius, f"{self.name} {side}"
+        wheels, tyre, name = self._profile.wheels, WHEEL * self._scale, f"{self.name} {side}"
         load = self._mass / 2 * tyre**2
         rotor = 1.3 * load
         back_emf = (load + rotor) / wheels.lag
@@ -112,7 +113,7 @@ class RigidRobot:
         elevation, name, inertia = self._profile.camera.elevation, f"{self.name} neck", 2e-4
         head = self.hull.add_body(pos=[0, 0, elevation])
         head.add_joint(name=name, axis=[0, 0, 1], armature=inertia)
-        add_cylinder(head, 0.012, CLEARANCE * self._radius - elevation, 0.01, rgba=rgba(METAL), **GHOST)
+        add_cylinder(head, 0.012, -elevation / 2, 0.01, rgba=rgba(METAL), **GHOST)
         head.add_geom(
             type=Shape.mjGEOM_BOX,
             size=[0.012, 0.016, 0.01],

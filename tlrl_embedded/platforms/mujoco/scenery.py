@@ -104,7 +104,7 @@ def add_posts(spec: mujoco.MjSpec, profile: Profile, cage: Cage) -> None:
 
 
 def add_surroundings(spec: mujoco.MjSpec, layout: Layout) -> None:
-    """Floorboards, and far walls crowded with colours, as a room's books and furniture are."""
+    """Floorboards, a ceiling, and far walls crowded with colours, as a room's books and furniture are."""
     random = np.random.default_rng(1)
 
     def mottle(columns: int, rows: int) -> NDArray[np.float64]:
@@ -128,6 +128,14 @@ def add_surroundings(spec: mujoco.MjSpec, layout: Layout) -> None:
         material=add_picture(spec, boards, repeat=(3 * halves[0], 3 * halves[1])),
         conaffinity=HULLS | TYRES,
         group=DRAWN,
+    )
+    spec.worldbody.add_geom(
+        type=Shape.mjGEOM_PLANE,
+        size=[*halves, 2 * max(halves)],
+        pos=[*middle[:2], ROOM_HEIGHT],
+        quat=[0, 1, 0, 0],
+        rgba=rgba(PLASTER),
+        **GHOST | {"group": BACKDROP},
     )
     material = add_picture(spec, clutter, repeat=(math.ceil(max(halves) / 2), 1))
     for side in range(4):
