@@ -49,3 +49,9 @@ def test_the_twin_misjudges_each_sensor_by_its_own_share(make_profile, make_scen
     assert 0.83 <= np.min(ranges) < 0.87
     assert 1.15 < np.max(ranges) <= 1.201
     assert abs(np.corrcoef(np.transpose(ranges))[0, 1]) < 0.5
+
+
+def test_a_new_kind_brings_its_defaults_and_keeps_what_was_set(make_profile):
+    sonar = make_profile(sensors__it={"kind": "sonar", "rate": 7})
+    lidar = sonar.updated({"sensors.it.kind": "lidar"}, "test").sensors["it"]
+    assert (lidar.rays, lidar.blind, lidar.rate) == (360, 0.16, 7)

@@ -4,7 +4,8 @@ Lengths are in metres and times in seconds; keys that end in `_deg` are in degre
 """
 
 import math
-from typing import Annotated, Literal, Self
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
@@ -242,6 +243,15 @@ class RobotProfile(Settings):
     safety: Safety = Safety()
     twin: Twin = Twin()
     predictor: FittedPredictor = FittedPredictor()
+
+    def updated(self, changes: Mapping[str, Any], origin: str) -> Self:
+        """A sensor that changes its kind gets the new kind's defaults."""
+        bare = {
+            f"sensors.{name}": sensor.own_values()
+            for name, sensor in self.sensors.items()
+            if f"sensors.{name}.kind" in changes
+        }
+        return super().updated({**bare, **changes}, origin)
 
     @property
     def own_classes(self) -> dict[str, str]:

@@ -72,6 +72,15 @@ class RangeSensor(Settings):
         """The gap from the body's rim within which it cannot be trusted to see an obstacle."""
         return math.hypot(*self.place(radius)) + self.blind + 3 * self.deviation(self.blind) - radius
 
+    def own_values(self) -> dict[str, Any]:
+        """Those that differ from the defaults of its kind."""
+        defaults = DATASHEETS[self.kind]
+        return {
+            key: value
+            for key, value in self.model_dump(exclude_defaults=True).items()
+            if value != defaults.get(key)
+        }
+
     @model_validator(mode="before")
     @classmethod
     def _with_its_datasheet(cls, values: Any) -> Any:
