@@ -132,3 +132,18 @@ def test_what_cannot_work_is_refused_before_anything_opens(refused, profile, lin
     Path("robot.toml").write_text(profile)
     assert message in refused(line, "--robot", "robot.toml", "--out", "run")
     assert not Path("run").exists()
+
+
+@pytest.mark.parametrize(
+    ("line", "warning"),
+    [
+        ("approach --set approach.distance=0.5", ""),
+        ("approach --set approach.distance=1.5", "The collar is too small for this task"),
+        ("approach --set approach.distance=1.5 --set collar.height=0.1 --set collar.diameter=0.1", ""),
+        ("guidance --set posts.diameter=0.01", "Each of the cage's posts is too small"),
+        ("guidance --set sensors.top.kind=lidar", "For sensors.top the guide stops"),
+    ],
+)
+def test_training_warns_of_what_the_robot_cannot_sense(tlrl, line, warning):
+    said = tlrl(f"train {line} --episodes 1 --set time_limit=1 --out run").stderr
+    assert said.startswith(warning) if warning else "too small" not in said

@@ -70,3 +70,15 @@ def test_geometry_agrees_with_pixels(both_views, name):
     assert np.percentile([abs(remainder(a - b, 2 * pi)) for a, b in turned], 90) < 0.15
     corners = [(a.left is None, a.right is None) == (b.left is None, b.right is None) for a, b in pairs]
     assert np.mean(corners) >= 0.9
+
+
+@pytest.mark.parametrize("eye", [geometric, rendered])
+@pytest.mark.parametrize("width", [160, 320, 640])
+@pytest.mark.parametrize(("name", "marker"), [("agent", "collar"), ("cage", "posts")])
+def test_both_eyes_lose_a_marker_at_the_same_range(make_scene, make_profile, eye, width, name, marker):
+    camera = {"camera__width": width, "camera__height": width * 3 // 4, "arena__size": 20}
+    profile = make_profile(**camera)
+    sight = profile.camera.sight(getattr(profile, marker))
+    for depth, seen in (0.8 * sight, True), (1.2 * sight, False):
+        scene = make_scene((0.03, (10 if name == "cage" else 0) - depth, pi / 2), (0, 0, 1), **camera)
+        assert (name in eye(scene.world).look().objects) == seen

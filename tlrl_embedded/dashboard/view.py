@@ -223,6 +223,7 @@ def _senses(tick: Tick | None, profile: Profile, target: str) -> dict[str, Any]:
     if tick is None:
         return {"ranges": [], "frame": None, "detections": [], "vitals": {}}
     return {
+        "no_camera": not profile.camera.present,
         "ranges": _ranges(tick.reading, profile),
         "frame": None if tick.frame is None else _jpeg(tick.frame),
         "detections": [
@@ -244,7 +245,7 @@ def _ranges(reading: Reading, profile: Profile) -> list[dict[str, Any]]:
     """A row for each sensor. Of a scan it shows the nearest echo."""
     ir, stop = profile.ir, profile.safety.stop_distance
     rows = [
-        (f"IR {angle:+g}°", distance, ir.reach, distance < stop)
+        (f"{angle:+g}°", distance, ir.reach, distance < stop)
         for angle, distance in zip(ir.angles_deg, reading.ir, strict=True)
     ]
     for name, sensor in profile.sensors.items():

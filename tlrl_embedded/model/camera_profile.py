@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple, Self
 
 from pydantic import Field, ValidatorFunctionWrapHandler, field_validator
 
-from tlrl_embedded.model.markers import OBJECTS
+from tlrl_embedded.model.markers import OBJECTS, Collar, Posts
 from tlrl_embedded.model.settings import Length, NonNegative, OwnClass, Positive, Settings, Share
 
 PI_CAMERA = "picamera2"
@@ -84,6 +84,15 @@ class Camera(Settings):
     def focal(self) -> float:
         """The focal length in image widths."""
         return 0.5 / math.tan(math.radians(self.view_deg) / 2)
+
+    def sight(self, marker: Collar | Posts) -> float:
+        """How far ahead our vision finds the marker in half of the frames. Another eye has no known limit."""
+        if self.built_in_eye is not EYES[DEFAULT_EYE]:
+            return math.inf
+        # The colour scan's `blur` grows with the frame, so a finer one shows nothing farther off.
+        coarseness = max((self.width + 80) // 160, 2) / 2
+        width, height = marker.least_pixels
+        return self.focal * self.width / coarseness * min(marker.diameter / width, marker.height / height)
 
     def unlocked(self) -> Self:
         """With exposure and white balance left to the camera."""

@@ -1,6 +1,6 @@
 """The markers: their names, which colour goes where, and the profile's tables that describe them."""
 
-from typing import Annotated
+from typing import Annotated, ClassVar
 
 from pydantic import Field
 
@@ -26,6 +26,9 @@ Gain = Annotated[float, Field(ge=0.25, le=4)]
 class Collar(Settings):
     """The follower's marker: a cylinder in four upright colour bands, on top of its body."""
 
+    least_pixels: ClassVar[tuple[float, float]] = 5.0, 5.8
+    """The width and height, in a frame 320 wide, below which vision loses it."""
+
     diameter: Length = 0.07
     bottom: Length = 0.06
     height: Length = 0.04
@@ -33,6 +36,8 @@ class Collar(Settings):
 
 class Posts(Settings):
     """Three cylinders on the wall behind the cage: one at each corner and one in the middle."""
+
+    least_pixels: ClassVar[tuple[float, float]] = 3.9, 5.8
 
     diameter: Length = 0.04
     bottom: Length = 0.11

@@ -32,7 +32,8 @@ def start_run(
 ) -> Start:
     """From what `source` has learned, or else from nothing."""
     if source is None:
-        return Start(start_anew(new_config(options, robot, settings)), [])
+        policies = start_anew(new_config(options, robot, settings))
+        return Start(policies, policies[0].config.cautions())
     if source.learner is None or not source.method.learns:
         raise ValueError(f"a {source.config.method} policy has learned nothing to start from")
     _check_unchanged(source.config, options, ("method",), "the `from_=` policy")
@@ -43,7 +44,7 @@ def start_run(
         Policy(config, seed, source.actions, config.new_predictor(seed), _retuned(source, config, seed))
         for seed in config.seed_range
     ]
-    return Start(policies, differences(source.config, config))
+    return Start(policies, differences(source.config, config) + config.cautions())
 
 
 def resume_run(

@@ -20,6 +20,7 @@ cdef class GeometricEye:
     cdef Sighting _frozen
     cdef double _latency, _focal, _pixel, _cos, _sin, _edge_cos, _edge_sin
     cdef double _collar_diameter, _collar_middle, _lens, _half_height
+    cdef double _collar_sight, _post_sight
     cdef double _post_diameter, _post_height, _post_bottom, _nearest_post
 
     cpdef Sighting look(self)
@@ -32,4 +33,5 @@ cdef class GeometricEye:
     cdef Detection _pushable(self, Body thing, double exposed)
     @cython.locals(side=int)
     cdef bint _is_hidden(self, Body body, double x, double y, double width, double height)
+    cdef double _depth(self, Detection seen)
     cdef Detection _cylinder(self, double x, double y, double diameter, double size, double nearest)

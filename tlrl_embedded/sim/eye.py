@@ -26,6 +26,7 @@ class GeometricEye:
         self._focal = camera.focal
         self._pixel = 1 / camera.width
         self._collar_diameter = collar.diameter
+        self._collar_sight, self._post_sight = camera.sight(collar), camera.sight(posts)
         self._post_diameter = posts.diameter
         self._post_height = posts.height
         self._collar_middle, self._post_bottom = collar.bottom + collar.height / 2, posts.bottom
@@ -78,9 +79,9 @@ class GeometricEye:
     def _collar(self, wearer: Body, exposed: float) -> Detection | None:
         partner = wearer.trail.at(exposed)
         seen = self._cylinder(partner.x, partner.y, self._collar_diameter, self._collar_diameter, 0.0)
-        if seen is None or self._is_hidden(
-            wearer, partner.x, partner.y, self._collar_diameter, self._collar_middle
-        ):
+        if seen is None or self._depth(seen) > self._collar_sight:
+            return None
+        if self._is_hidden(wearer, partner.x, partner.y, self._collar_diameter, self._collar_middle):
             return None
         line_of_sight = math.atan2(partner.y - self._pose.y, partner.x - self._pose.x)
         error = self._world.noise.normal(0.01 + 0.04 * seen.distance)
@@ -131,12 +132,16 @@ class GeometricEye:
     def _post(self, place: int) -> Detection | None:
         x, y = self._posts[place]
         post = self._cylinder(x, y, self._post_diameter, self._post_height, self._nearest_post)
-        if post is None:
+        if post is None or self._depth(post) > self._post_sight:
             return None
         # Its near side, since its middle is in the wall.
         share = self._post_diameter / 2 / length(x - self._pose.x, y - self._pose.y)
         x, y = x + share * (self._pose.x - x), y + share * (self._pose.y - y)
         return None if self._world.hides(self._body, self._pose, None, x, y, self._post_bottom) else post
+
+    def _depth(self, seen: Detection) -> float:
+        """Along the camera's axis, as its size in the frame tells. So a marker flickers before it is lost."""
+        return seen.distance * self._focal / length(self._focal, seen.x - 0.5)
 
     def _cylinder(self, x: float, y: float, diameter: float, size: float, nearest: float) -> Detection | None:
         """A marker wholly inside the frame. Its distance comes from how large its `size` looks."""

@@ -88,6 +88,10 @@ class Config(Settings):
     def new_predictor(self, seed: int) -> Predictor | None:
         return None
 
+    def cautions(self) -> list[str]:
+        """What a user should know before training: why it may go badly. The task has been opened."""
+        return []
+
     def code_file(self) -> Path | None:
         """The user's file that defines the task, if there is one. The task has been opened."""
         return None

@@ -72,7 +72,8 @@ def train_predictor(profile: Profile, seed: int) -> Predictor:
     if not profile.camera.present:
         return Predictor([[0.0] * FEATURES] * 3)  # It is never asked.
     # It is of the camera and wheels alone. Furniture, or a blind zone, would keep the walk from the partner.
-    arena = profile.replaced("arena.size", max(profile.arena.size, 10 * profile.body.radius))
+    in_sight = min(profile.arena.size, profile.camera.sight(profile.collar))
+    arena = profile.replaced("arena.size", max(in_sight, 10 * profile.body.radius))
     arena = arena.replaced("world", None).replaced("sensors", {})
     with SimPlatform(arena.replaced("twin.spread", None)) as platform:
         return Predictor.fit(wander(platform, np.random.default_rng(seed)))

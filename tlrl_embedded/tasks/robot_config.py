@@ -1,7 +1,7 @@
 """A run of any task that has a robot."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from operator import attrgetter
 from pkgutil import resolve_name
@@ -21,6 +21,7 @@ from tlrl_embedded.tasks.config import Config
 from tlrl_embedded.tasks.environment import RobotEnvironment
 from tlrl_embedded.tasks.predictor_training import train_predictor
 from tlrl_embedded.tasks.profile_file import FullProfile
+from tlrl_embedded.tasks.sight import small_markers
 from tlrl_embedded.tasks.task import Task
 
 # The state vector is in shares of these, so a policy misreads a robot on which they differ.
@@ -72,6 +73,13 @@ class RobotConfig(Config):
 
     def new_predictor(self, seed: int) -> Predictor:
         return train_predictor(self.robot, seed)
+
+    def cautions(self) -> list[str]:
+        # A real robot needs no scene, and may lack its files.
+        forgiven = (OSError, ValueError) if self.platform.real_world else ()
+        with suppress(*forgiven), blaming(self.code_file()):
+            return list(small_markers(self.load_task(), self.staged_profile()))
+        return []
 
     def check_trained_with(self, trained: Self) -> None:
         for key in SCALES:

@@ -58,6 +58,8 @@ class Task(Perception, ABC):
     time_limit: ClassVar[float] = 60.0
     target: ClassVar[str] = PARTNER
     """The object in a Sighting that the tracker and the primitives follow."""
+    landmarks: ClassVar[Sequence[str]] = ()
+    """Other objects that it must see. A run warns if one of them, or the target, is too small for that."""
     needs: ClassVar[Sequence[str]] = ("camera",)
     """What the robot must have: "camera", "neck", "ranges" of any sort, or a range sensor's kind or name."""
     scene: ClassVar[type[Scene] | None] = None

@@ -136,8 +136,10 @@ def _check_declarations(task: type[Any]) -> None:
         if not hasattr(task, name):
             raise ValueError(f"it must declare its {name}")
     actions = several("actions", task.actions, str, MAX_ACTIONS)
-    if not isinstance(task.needs, tuple | list) or not all(isinstance(need, str) for need in task.needs):
-        raise ValueError(f'its needs must be a tuple of names, such as ("camera",), not {brief(task.needs)}')
+    for name in ("needs", "landmarks"):
+        names = getattr(task, name)
+        if not (isinstance(names, tuple | list) and all(isinstance(each, str) for each in names)):
+            raise ValueError(f"its {name} must be a tuple of names, not {brief(names)}")
     Learner(task.axes, task.layers, len(actions), gamma=task.gamma)
     if task.command is Task.command and not set(actions) <= set(PRIMITIVES):
         raise ValueError(f"it needs a `command` method for any action but {', '.join(PRIMITIVES)}")

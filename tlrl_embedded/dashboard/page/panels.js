@@ -35,7 +35,8 @@ export function showView(view) {
   document.body.classList.toggle("by-hand", view.by_hand);
   const { task, person } = view.rewards;
   setText(byId("rewards"), `task ${signed(task)}, yours ${signed(person)}`);
-  setText(byId("camera-note"), view.frame ? "" : "no picture here: detections only");
+  const noPicture = view.no_camera ? "this robot has none" : "no picture here: detections only";
+  setText(byId("camera-note"), view.frame ? "" : noPicture);
   drawCamera(byId("camera"), view.frame, view.detections);
   showCurve(view.curve);
   showOutcomes(view.outcomes);

@@ -45,6 +45,7 @@ class Guidance(Task):
     efficient_layers = EFFICIENT_LAYERS
     symmetry = SYMMETRY
     scene = GuidanceScene
+    landmarks = (CAGE,)
 
     def __init__(self, profile: Profile, predictor: Predictor) -> None:
         super().__init__(profile, predictor)
@@ -123,3 +124,14 @@ class Guidance(Task):
 class GuidanceConfig(RobotConfig):
     task_class = Guidance
     default_episodes = Episodes(few=100, many=2000, evaluation=100)
+
+    def cautions(self) -> list[str]:
+        robot, cautions = self.robot, super().cautions()
+        for name, sensor in robot.sensors.items():
+            gap = robot.stop_gap(sensor) + robot.wheels.cruise_speed * (robot.wheels.lag + 1 / sensor.rate)
+            if gap > robot.follower.instruction_distance and max(map(math.cos, sensor.bearings)) > 0.5:
+                cautions.append(
+                    f"For sensors.{name} the guide stops {gap:.2f} m short of the follower, too far to "
+                    "instruct it. Raise follower.instruction_distance, or fit one that sees nearer."
+                )
+        return cautions
