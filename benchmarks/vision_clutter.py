@@ -108,10 +108,10 @@ def score(photos, width, is_post, samples, random, step=0):
             if aside > FOCAL * radius / distance or beyond > 0.2:
                 wrong = True
             else:
-                turned = 0 if is_post else abs(math.degrees(wrap(found.rotation - rotation)))
-                errors.append((aside * width, 100 * beyond, turned))
+                turned = math.nan if found.rotation is None else math.degrees(wrap(found.rotation - rotation))
+                errors.append((aside * width, 100 * beyond, 0 if is_post else abs(turned)))
         false += wrong
-    pixels, percent, degrees = np.percentile(errors, 95, axis=0)
+    pixels, percent, degrees = np.nanpercentile(errors, 95, axis=0)
     return len(errors) / samples, false / samples, pixels, percent, degrees
 
 

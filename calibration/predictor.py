@@ -37,7 +37,8 @@ def calibrate_predictor(platform: Platform, person: Person, profile: Profile) ->
             "run the colours, neck and wheels steps first, and light the arena evenly"
         )
     predictor, held_out = Predictor.fit(moves[:split]), moves[split:]
-    misses = np.array([np.subtract(predictor.predict(a, b.viewpoint)[:3], b[:3]) for a, b in held_out])
+    pairs = np.array([(predictor.predict(a, b.viewpoint)[:3], b[:3]) for a, b in held_out])
+    misses = pairs[:, 0] - pairs[:, 1]
     misses[:, 2] = [wrap(miss) for miss in misses[:, 2]]
     bearing, distance, rotation = np.sqrt(np.mean(misses**2, axis=0))
     motion = np.sqrt(np.mean([(b.bearing - a.bearing) ** 2 for a, b in held_out]))

@@ -93,7 +93,7 @@ def test_poor_frames_are_refused_with_advice():
 
 
 def test_from_photographs_in_a_light_that_blinds_the_detector(tmp_path, monkeypatch):
-    tint = 0.5, 1.2, 0.5
+    tint = 0.42, 1.2, 0.42
     monkeypatch.chdir(tmp_path)
     for folder, frames in ("markers", both_sides(tint)), ("arena", [photograph(None, tint)]):
         Path(folder).mkdir()

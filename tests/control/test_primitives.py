@@ -115,3 +115,10 @@ def test_with_a_fixed_neck_an_orbit_tacks_right_round(perform, name, sense):
     angles = [atan2(y, x) for x, y, _, _ in poses]
     assert sense * sum(remainder(angles[i + 1] - angles[i], 2 * pi) for i in range(89)) > 2 * pi
     assert all(0.14 < hypot(x, y) < 0.34 for x, y, _, _ in poses)
+
+
+@pytest.mark.parametrize("name", ["toward", "orbit left", "turn left"])
+@pytest.mark.parametrize(("exposure", "rate"), [(None, 2.0), (0.01, 2.0), (0.033, 8 / 266.3 / 0.033)])
+def test_a_search_smears_no_more_than_eight_pixels(make_profile, tracker, name, exposure, rate):
+    command = Primitives(make_profile(camera__exposure=exposure), tracker).command(PRIMITIVES.index(name))
+    assert (command.right - command.left) / 0.09 == pytest.approx(rate, rel=0.001)

@@ -1,3 +1,4 @@
+import csv
 import math
 import os
 import runpy
@@ -281,3 +282,68 @@ def test_markers_are_read_over_photographs_in_poor_light(is_post):
     assert false <= 0.02
     assert pixels < 1.3
     assert degrees < 8
+
+
+FRAMES = Path(__file__).parent / "frames"
+"""Drawn by MuJoCo: with 8 pixels of smear, in shade with a printer's inks, and with side-lit posts."""
+TRUTH = list(csv.DictReader((FRAMES / "truth.csv").read_text().splitlines()))
+
+
+@pytest.mark.parametrize("truth", TRUTH, ids=lambda row: row["frame"])
+def test_markers_are_read_in_real_light(truth):
+    seen = detect(cv2.imread(str(FRAMES / truth["frame"])), 0).objects
+    assert list(seen) == [truth["object"]]
+    assert seen[truth["object"]].x == pytest.approx(float(truth["x"]), abs=0.01)
+    assert seen[truth["object"]].distance == pytest.approx(float(truth["distance"]), rel=0.1)
+
+
+def smeared(frame, pixels=9):
+    return np.sqrt(cv2.blur(np.square(frame, dtype=np.float32), (pixels, 1))).round().astype(np.uint8)
+
+
+@pytest.mark.parametrize(("ahead", "has_heading"), [(0.2, True), (0.5, True), (0.9, False)])
+def test_a_smeared_collar_is_placed_and_has_the_right_heading_or_none(ahead, has_heading):
+    for heading in np.radians(np.arange(0, 360, 35)):
+        agent = detect(smeared(photograph(*collar(ahead, 0, heading))), 0).objects["agent"]
+        assert agent.x == pytest.approx(0.5, abs=2.5 / 320)
+        assert agent.distance == pytest.approx(ahead, rel=0.06)
+        assert agent.rotation is not None or not has_heading
+        assert agent.rotation is None or degrees_between(agent.rotation, heading) < 15
+
+
+@pytest.mark.parametrize("colours", [(RED,) * 4, (GREEN,) * 4, (BLUE, GREEN, YELLOW, RED)])
+def test_smear_makes_no_collar_of_a_lookalike(colours):
+    for heading in np.arange(0, 6.2, 0.7):
+        assert detect(smeared(photograph(*collar(0.6, 0, heading, colours))), 0).objects == {}
+
+
+def test_a_smeared_post_is_read():
+    cage = detect(smeared(photograph(*post(0.7, 0.07, MAGENTA, CYAN, MAGENTA))), 0).objects["cage"]
+    assert (cage.x, cage.distance) == pytest.approx((0.5 - FOCAL * 0.1, 0.703), rel=0.02)
+
+
+def head(ahead, top):
+    return ahead, 0, 0.016, 0.1, top, 0, math.tau, (30, 30, 30)
+
+
+def test_the_middle_post_is_read_over_the_followers_head():
+    middle = post(0.4, 0, MAGENTA, CYAN, MAGENTA)
+    cage = detect(photograph(*middle, *collar(0.2, 0, 0), head(0.2, 0.122)), 0).objects["cage"]
+    assert (cage.x, cage.distance, cage.right) == (
+        pytest.approx(0.5, abs=0.003),
+        pytest.approx(0.4, rel=0.05),
+        None,
+    )
+    assert detect(photograph(*middle, head(0.2, 0.122)), 0).objects == {}
+
+
+@pytest.mark.parametrize(("side", "colours"), [(1, (MAGENTA, CYAN)), (-1, (CYAN, MAGENTA))])
+def test_a_lone_corner_gives_the_cage_only_if_the_middle_must_be_out_of_the_frame(side, colours):
+    def cage(*patches):
+        return detect(photograph(*patches), 0).objects.get("cage")
+
+    assert cage(*post(0.9, side * -0.4, *colours)).x == (side > 0)
+    assert cage(*post(0.9, side * 0.1, *colours)) is None
+    near = post(0.35, side * 0.05, *colours)
+    assert cage(*near).x == (side > 0)
+    assert cage(*near, *collar(0.2, side * -0.04, 0)) is None

@@ -81,13 +81,26 @@ def test_frames_are_fresh_bgr_and_span_the_sensor(pi):
 
 
 def test_a_lock_holds_at_once_and_is_restored_by_the_profile(pi):
+    shortened = CHOSEN | {"ExposureTime": 8333, "AnalogueGain": 3.704, "FrameRate": 30}
     with Stream("picamera2", Camera()) as stream:
         held = stream.lock()
         assert pi.started
-        assert pi.config.pop("controls") == CHOSEN | {"FrameRate": 30}
-    assert held == {"exposure": 0.012345, "gain": 2.5, "colour_gains": (1.6, 1.9)}
+        assert pi.config.pop("controls") == shortened
+    assert held == {"exposure": 0.008333, "gain": 3.704, "colour_gains": (1.6, 1.9)}
     with Stream("picamera2", Camera(**held)):
-        assert pi.config["controls"] == CHOSEN | {"FrameRate": 30}
+        assert pi.config["controls"] == shortened
+
+
+@pytest.mark.parametrize(
+    ("chosen", "locked"),
+    [((33000, 2), (0.008333, 7.92)), ((33000, 4), (0.016667, 7.92)), ((3000, 1), (0.003, 1))],
+)
+def test_a_lock_shortens_the_exposure_as_far_as_the_gain_allows(pi, monkeypatch, chosen, locked):
+    monkeypatch.setitem(CHOSEN, "ExposureTime", chosen[0])
+    monkeypatch.setitem(CHOSEN, "AnalogueGain", chosen[1])
+    with Stream("picamera2", Camera()) as stream:
+        held = stream.lock()
+    assert (held["exposure"], held["gain"]) == locked
 
 
 @pytest.mark.parametrize(("mains", "exposure", "gain"), [(50, 0.01, 3.086), (60, 0.008333, 3.704)])

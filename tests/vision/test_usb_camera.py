@@ -46,7 +46,7 @@ class Webcam:
         )
         if busy or key not in self.values:
             return False
-        self.values[key] = value
+        self.values[key] = min(value, 112) if key == cv2.CAP_PROP_GAIN else value
         return True
 
     def read(self):
@@ -101,9 +101,10 @@ def test_it_asks_for_mjpg_only_where_that_gives_more(webcam, raw_modes, raw_rate
 
 @pytest.mark.parametrize("rate", [25, 30])
 @pytest.mark.parametrize(
-    ("mains", "light", "exposure"), [(50, 0.6, 0.01), (50, 0.35, 0.02), (60, 0.6, 0.0167), (60, 1.4, 0.0083)]
+    ("mains", "light", "exposure"),
+    [(50, 0.35, 0.01), (50, 0.12, 0.02), (60, 0.14, 0.0167), (60, 0.6, 0.0083), (60, 1.4, 0.0083)],
 )
-def test_a_lock_shows_no_bands_under_either_mains(webcam, rate, mains, light, exposure):
+def test_a_lock_is_the_shortest_that_is_bright_and_shows_no_bands(webcam, rate, mains, light, exposure):
     webcam.mains, webcam.light = mains, light
     with Stream(0, Camera(rate=rate)) as stream:
         held = stream.lock()
@@ -129,12 +130,12 @@ def test_an_earlier_lock_does_not_outlast_its_keys(webcam):
 def test_a_lock_keeps_the_cameras_own_brightness_and_is_restored_after_a_power_cut(webcam):
     with Stream(0, Camera()) as stream:
         held = stream.lock()
-    assert held == {"exposure": 0.0083, "gain": 16, "colour_temperature": 4600}
+    assert held == {"exposure": 0.0083, "gain": pytest.approx(16, abs=2), "colour_temperature": 4600}
     webcam.__init__()
     webcam.light, webcam.values[cv2.CAP_PROP_WB_TEMPERATURE], webcam.values[cv2.CAP_PROP_GAIN] = 0.5, 3000, 99
     assert first_frame(Camera(**held)).mean() == pytest.approx(60, rel=0.06)
     restored = (cv2.CAP_PROP_AUTO_WB, cv2.CAP_PROP_WB_TEMPERATURE, cv2.CAP_PROP_GAIN)
-    assert [webcam.get(key) for key in restored] == [0, 4600, 16]
+    assert [webcam.get(key) for key in restored] == [0, 4600, held["gain"]]
 
 
 def test_in_dim_light_the_exposure_stays_within_a_frame(webcam):

@@ -11,6 +11,7 @@ cdef struct Colour:
 @cython.final
 cdef class Band:
     cdef readonly int label, first, last, size, middle, chroma
+    cdef readonly double saturation
 
 
 @cython.final
@@ -18,7 +19,7 @@ cdef class Line:
     cdef ColourScan scan
     cdef bint upright
     cdef readonly int at
-    cdef public bint strict
+    cdef public bint strict, smeared
     cdef object frame  # keeps `origin` alive
     cdef const unsigned char* origin
     cdef Py_ssize_t along, spread, channel  # strides in bytes
@@ -29,10 +30,15 @@ cdef class Line:
     cpdef Band beside(self, Band band, int side, int label)
     cpdef double edge(self, Band band, int side) noexcept
     cpdef double seam(self, Band before, Band after) noexcept
+    cpdef (double, double) unmix(self, Band band, Band outer, int side, double hue) noexcept
+    cpdef int smeared_ends(self, int start, int end) noexcept
+    cpdef double unevenness(self, int first, int last, int aside) noexcept
     cpdef double contrast(self, Band band, int side) noexcept
     cpdef double change(self, int one, int other) noexcept
 
+    cdef inline Colour raw(self, const unsigned char* pixel) noexcept
     cdef inline Colour colour(self, int i) noexcept
     cdef int reach(self, int label, int i, int side) noexcept
+    cdef bint fades(self, int i, int side) noexcept
     cdef int margin(self, Band band) noexcept
     cdef double crossing(self, int first, int last) noexcept

@@ -43,9 +43,9 @@ def stand(robot: Perception, seconds: float) -> Manoeuvre:
 
 
 def turn(robot: Perception, angle: float) -> Manoeuvre:
-    """On the spot, by so many radians to the left."""
-    pose = robot.tracker.odometry.pose
-    start, speed = pose.heading, math.copysign(TURN_RATE * robot.profile.wheels.track / 2, angle)
+    """On the spot, by so many radians to the left, and no faster than lets the camera see."""
+    pose, rate = robot.tracker.odometry.pose, min(TURN_RATE, robot.profile.camera.pan_rate)
+    start, speed = pose.heading, math.copysign(rate * robot.profile.wheels.track / 2, angle)
     while abs(pose.heading - start) < abs(angle):
         yield Command(-speed, speed, 0.0)
 

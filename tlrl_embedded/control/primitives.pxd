@@ -9,7 +9,7 @@ from tlrl_embedded.control.tracker cimport Tracker
 @cython.final
 cdef class Primitives:
     cdef Tracker _tracker
-    cdef double _speed, _half_track, _turn_rate, _widest
+    cdef double _speed, _half_track, _turn_rate, _search_rate, _widest
     cdef public double orbit_radius
     cdef bint _stiff_necked, _backing
 

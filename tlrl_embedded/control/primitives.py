@@ -21,6 +21,7 @@ class Primitives:
         self._speed = profile.wheels.cruise_speed
         self._half_track = profile.wheels.track / 2
         self._turn_rate = 2.0
+        self._search_rate = profile.camera.pan_rate
         # Wide enough to go round the partner without instructing it.
         self.orbit_radius = 3 * profile.body.radius + profile.follower.instruction_distance
         # The widest bearing at which the partner is still well inside the picture.
@@ -69,5 +70,7 @@ class Primitives:
         return self._drive(forward, clamp(5 * error + sight_line_rate, 1.5 * self._turn_rate))
 
     def _drive(self, forward: float, turn_rate: float) -> Command:
+        if not self._tracker.found:
+            turn_rate = clamp(turn_rate, self._search_rate)
         turn = turn_rate * self._half_track
         return Command(forward - turn, forward + turn, self._tracker.bearing if self._tracker.found else 0.0)

@@ -23,7 +23,7 @@ class View(NamedTuple):
 
     bearing: float
     distance: float
-    rotation: float
+    rotation: float | None
     viewpoint: Pose
 
 
@@ -38,15 +38,18 @@ class Predictor:
     @classmethod
     def fit(cls, moves: Sequence[tuple[View, View]]) -> Self:
         """Learn from views of a motionless partner before and after each move."""
-        if len(moves) < MIN_MOVES:
+        features, changes = [], []
+        for a, b in moves:
+            if a.rotation is not None and b.rotation is not None:
+                features.append(_features(a, b.viewpoint))
+                changes.append(
+                    (b.bearing - a.bearing, b.distance - a.distance, wrap(b.rotation - a.rotation))
+                )
+        if len(changes) < MIN_MOVES:
             raise ValueError(
-                f"the predictor needs {MIN_MOVES} moves with the partner in view, and got {len(moves)}; "
+                f"the predictor needs {MIN_MOVES} moves with the partner in view, and got {len(changes)}; "
                 "check that the profile's camera can see its collar"
             )
-        features = [_features(before, after.viewpoint) for before, after in moves]
-        changes = [
-            (b.bearing - a.bearing, b.distance - a.distance, wrap(b.rotation - a.rotation)) for a, b in moves
-        ]
         return cls(np.linalg.lstsq(features, changes, rcond=None)[0].T.tolist())
 
     def predict(self, before: View, viewpoint: Pose) -> View:
@@ -54,9 +57,8 @@ class Predictor:
         bearing, distance, rotation = [
             w[0] * a + w[1] * b + w[2] * c + w[3] * d + w[4] * e for w in self.weights
         ]
-        return View(
-            before.bearing + bearing, before.distance + distance, before.rotation + rotation, viewpoint
-        )
+        turned = None if before.rotation is None else before.rotation + rotation
+        return View(before.bearing + bearing, before.distance + distance, turned, viewpoint)
 
 
 def _features(before: View, now: Pose) -> tuple[float, float, float, float, float]:

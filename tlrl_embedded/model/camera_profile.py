@@ -9,6 +9,8 @@ from tlrl_embedded.model.markers import OBJECTS, Collar, Posts
 from tlrl_embedded.model.settings import Length, NonNegative, OwnClass, Positive, Settings, Share
 
 PI_CAMERA = "picamera2"
+MAX_SMEAR = 1 / 40
+"""Image widths that the picture may move in one exposure, with the markers still read at a metre."""
 MAX_DISTORTION = 10_000
 Term = Annotated[float, Field(ge=-MAX_DISTORTION, le=MAX_DISTORTION)]
 Side = Annotated[int, Field(ge=48, le=8192)]
@@ -93,6 +95,11 @@ class Camera(Settings):
         coarseness = max((self.width + 80) // 160, 2) / 2
         width, height = marker.least_pixels
         return self.focal * self.width / coarseness * min(marker.diameter / width, marker.height / height)
+
+    @property
+    def pan_rate(self) -> float:
+        """The fastest turn at which it still sees, in radians a second. Infinite if no exposure is set."""
+        return MAX_SMEAR / self.focal / self.exposure if self.exposure else math.inf
 
     def unlocked(self) -> Self:
         """With exposure and white balance left to the camera."""

@@ -25,7 +25,7 @@ class RandomWalk:
 
     def __init__(self, profile: Profile, random: np.random.Generator) -> None:
         self.moves: list[tuple[View, View]] = []
-        """Those that kept the partner in sight."""
+        """Those that kept the partner and its heading in sight."""
         self._tracker, self._focal = Tracker(profile), profile.camera.focal
         self._primitives = Primitives(profile, self._tracker)
         actions = random.integers(len(GLANCES) * len(PRIMITIVES), size=MOVES_PER_WALK).tolist()
@@ -42,7 +42,7 @@ class RandomWalk:
                 command = self._primitives.command(primitive)
                 yield Command(command.left, command.right, command.neck + GLANCES[glance])
             after = view_of(self._tracker, self._focal)
-            if before is not None and after is not None:
+            if before and after and None not in (before.rotation, after.rotation):
                 self.moves.append((before, after))
             before = after
 

@@ -144,4 +144,4 @@ def view_of(tracker: Tracker, focal: float) -> View | None:
     seen = tracker.seen
     if seen is None:
         return None
-    return View(bearing_of(seen.x, focal), seen.distance, seen.rotation or 0.0, tracker.viewpoint)
+    return View(bearing_of(seen.x, focal), seen.distance, seen.rotation, tracker.viewpoint)

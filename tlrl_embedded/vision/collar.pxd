@@ -8,9 +8,13 @@ from tlrl_embedded.model.values cimport Detection
 from tlrl_embedded.vision.cylinder cimport Cylinder, filled
 from tlrl_embedded.vision.track cimport Track
 
-cdef double QUARTER, SEAM_TOLERANCE, MAX_SPIN, MIN_CONTRAST, SHARP, SEAM_STEP, MIN_LIKENESS, SMALL_LIKENESS, NO_FIT
+cdef double QUARTER, SEAM_TOLERANCE, MAX_SPIN, MIN_CONTRAST, SHARP, SEAM_STEP, MIN_LIKENESS, SMALL_LIKENESS
+cdef double MAX_UNEVENNESS, NO_FIT
 
-cdef int _neighbour(int label, int side) noexcept
+cpdef int neighbour(int label, int side) noexcept
+@cython.locals(rim=int)
+cpdef bint is_striped(Line row, Band upright, int left, int right)
+cdef double _likeness(Band one, Band other) noexcept
 
 
 @cython.final
@@ -24,10 +28,11 @@ cdef class CollarFinder:
     cdef void _try_end(self, int side)
     @cython.locals(wider=Band)
     cdef bint _read(self, int x, bint strict)
-    @cython.locals(first=Band, last=Band, start=Band, end=Band, choice=int, best=double, doubt=double)
+    @cython.locals(first=Band, last=Band, start=Band, end=Band, choice=int, best=double, doubt=double, blurred=bint)
     cdef bint _outline(self, Band upright, Band before, Band main, Band after, bint faint)
     @cython.locals(second=Band, soft=int)
     cdef bint _stands_out(self, Band upright, Band first, Band main, Band last)
+    @cython.locals(x=int)
     cdef bint _ends_at(self, int y, int side, Band main, Band second)
     cdef bint _solid(self, Band upright, Band band)
     cdef Band _beside(self, Band upright, Band main, int side)

@@ -19,14 +19,26 @@ MIN_CONTRAST, SHARP = 0.12, 0.35
 """Paper ends sharply; a highlight or a patch of carpet fades out."""
 SEAM_STEP = 0.4
 """Where carpet drifts from green to yellow, the colour barely changes."""
-MIN_LIKENESS, SMALL_LIKENESS = 0.45, 0.55
-"""Two papers in the same light have chromas within this ratio."""
+MIN_LIKENESS, SMALL_LIKENESS = 0.55, 0.6
+"""Two papers have saturations within this ratio, even if one is in shade."""
+MAX_UNEVENNESS = 0.07
+"""Of the chroma, beyond what noise explains."""
 NO_FIT = 1e9
 
 
-def _neighbour(label: int, side: int) -> int:
+def neighbour(label: int, side: int) -> int:
     """From outside, anticlockwise runs left to right, so each colour has fixed neighbours."""
     return (label + 3 + side) % 4 + 1
+
+
+def is_striped(row: Line, upright: Band, left: int, right: int) -> bool:
+    """Whether it looks the same at every height, as a collar does and a ball or a shoe does not."""
+    rim = (right - left) // 8
+    return row.unevenness(left + rim, right - rim, (upright.size - 2) // 4) <= MAX_UNEVENNESS
+
+
+def _likeness(one: Band, other: Band) -> float:
+    return min(one.saturation, other.saturation) / max(one.saturation, other.saturation, 0.01)
 
 
 class CollarFinder:
@@ -46,7 +58,7 @@ class CollarFinder:
 
     def _try_end(self, side: int) -> None:
         scan = self._scan
-        inside = scan.meets(_neighbour(scan.label, side), side)
+        inside = scan.meets(neighbour(scan.label, side), side)
         if inside < 0 or self.track.covers(inside, scan.row):
             return
         self._row.place(scan.row, 0)
@@ -101,7 +113,8 @@ class CollarFinder:
                 if misfit < best:
                     first, last, best = start, end, misfit
         if best < NO_FIT:
-            doubt = faint * FAINT + self._fit(first, main, last)
+            blurred = self._row.smeared_ends(first.first, last.last + 1) == 2
+            doubt = (faint or blurred) * FAINT + self._fit(first, main, last)
         elif self._fit_part(before, main, after):
             first, last, doubt = before, after, PARTIAL
         else:
@@ -118,10 +131,12 @@ class CollarFinder:
     def _stands_out(self, upright: Band, first: Band, main: Band, last: Band) -> bool:
         """Paper has sharp seams and edges. A small collar must show them all."""
         row, column = self._row, self._column
+        if not is_striped(row, upright, first.first, last.last):
+            return False
         second = last if first is main or (last is not main and last.size > first.size) else first
         if row.contrast(main, 1 if second is last else -1) < SHARP:
             return False
-        unlike = min(main.chroma, second.chroma) < SMALL_LIKENESS * max(main.chroma, second.chroma)
+        unlike = _likeness(main, second) < SMALL_LIKENESS
         soft = unlike + (row.contrast(first, -1) < SHARP) + (row.contrast(last, 1) < SHARP)
         column.place(main.middle, main.size)
         soft += (column.contrast(upright, -1) < SHARP) + (column.contrast(upright, 1) < SHARP)
@@ -138,15 +153,17 @@ class CollarFinder:
     def _ends_at(self, y: int, side: int, main: Band, second: Band) -> bool:
         """Whether the second band gets as far as the main one's rim, and that goes no further."""
         scan = self._scan
-        reaches = scan.label_at(second.middle, y - side * (scan.blur // 2)) == second.label
+        # Of two middle pixels, the one further from the seam is the purer.
+        x = (second.first + second.last + (second.first > main.first)) // 2
+        reaches = scan.label_at(x, y - side * (scan.blur // 2)) == second.label
         return reaches and scan.label_at(main.middle, y + side * (scan.blur + 1)) != main.label
 
     def _beside(self, upright: Band, main: Band, side: int) -> Band:
         """The next quadrant on that side, or else `main`."""
-        band = self._row.beside(main, side, _neighbour(main.label, side))
+        band = self._row.beside(main, side, neighbour(main.label, side))
         if band is None:
             return main
-        alike = MIN_LIKENESS * main.chroma <= band.chroma <= main.chroma / MIN_LIKENESS
+        alike = _likeness(main, band) >= MIN_LIKENESS
         return band if band.size <= self._scan.blur or (alike and self._solid(upright, band)) else main
 
     def _solid(self, upright: Band, band: Band) -> bool:

@@ -19,7 +19,9 @@ cdef class Cylinder:
     cdef double _radius, _height, _rise, _ray, _top, _bottom, _upmost, _lowest, _bearing, _depth
     cdef readonly double x, distance, misfit
 
+    cpdef bint may_end_at(self, double x, double y, int slack)
     cpdef void ends(self, Line column, Band upper, Band lower)
+    cpdef void extend(self, double x, double y, int bands)
     cpdef bint is_whole(self)
     cpdef bint is_small(self)
     cpdef bint sides(self, double left, double right, double y)

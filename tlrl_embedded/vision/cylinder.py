@@ -39,11 +39,21 @@ class Cylinder:
         self._ray = self._top = self._bottom = self._upmost = self._lowest = 0.0
         self.x = self.distance = self.misfit = self._bearing = self._depth = 0.0
 
+    def may_end_at(self, x: float, y: float, slack: int) -> bool:
+        """Whether the top could lie here, or up to `slack` pixels higher, at some distance."""
+        drop, nearest = self._lens.drop(x, y), -(self._rise + self._height) / self._radius
+        highest, lowest = min(nearest, 0.0), max(nearest, 0.0) + slack * self._lens.pixel
+        return highest - TILT_TOLERANCE <= drop <= lowest + TILT_TOLERANCE
+
     def ends(self, column: Line, upper: Band, lower: Band) -> None:
         x, top, bottom = column.at + 0.5, column.edge(upper, -1), column.edge(lower, 1)
         self._ray = self._lens.bearing(x, (upper.first + lower.last + 1) / 2.0)
         self._top, self._bottom = self._lens.drop(x, top), self._lens.drop(x, bottom)
         self._upmost, self._lowest = self._lens.drop(x, upper.first), self._lens.drop(x, lower.last + 1)
+
+    def extend(self, x: float, y: float, bands: int) -> None:
+        """Puts a hidden lower end where it must be, if the top one of so many bands ends at this position."""
+        self._bottom = self._top + bands * (self._lens.drop(x, y) - self._top)
 
     def is_whole(self) -> bool:
         """Whether both ends are in the frame."""

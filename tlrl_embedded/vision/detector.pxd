@@ -4,6 +4,7 @@ from tlrl_embedded.vision.cage cimport cage_from_posts
 from tlrl_embedded.vision.collar cimport CollarFinder
 from tlrl_embedded.vision.lens cimport Lens
 from tlrl_embedded.vision.posts cimport PostFinder
+from tlrl_embedded.vision.smeared_collar cimport SmearedCollarFinder
 
 
 cdef class Detector:
@@ -12,6 +13,7 @@ cdef class Detector:
     cdef ColourScan _scan
     cdef Lens _lens
     cdef CollarFinder _collar
+    cdef SmearedCollarFinder _smeared
     cdef PostFinder _posts
     cdef object _landmarks
     cdef dict _landmark_boxes

@@ -12,6 +12,7 @@ from tlrl_embedded.vision.colours import colour_table
 from tlrl_embedded.vision.landmarks import LandmarkFinder
 from tlrl_embedded.vision.lens import Lens
 from tlrl_embedded.vision.posts import PostFinder
+from tlrl_embedded.vision.smeared_collar import SmearedCollarFinder
 from tlrl_embedded.vision.track import Track
 
 Box = tuple[int, int, int, int]
@@ -29,6 +30,7 @@ class Detector:
         )
         self._lens = Lens(profile.camera)
         self._collar = CollarFinder(profile, self._scan, self._lens)
+        self._smeared = SmearedCollarFinder(profile, self._scan, self._lens, self._collar.track)
         self._posts = PostFinder(profile, self._scan, self._lens)
         self._landmarks = LandmarkFinder(profile) if profile.layout.names else None
         self._landmark_boxes: dict[str, Box] = {}
@@ -39,21 +41,22 @@ class Detector:
         scan.begin(frame, self._step)
         self._lens.resize(scan.width, scan.height)
         collar.track.advance(time)
-        posts.left.advance(time)
-        posts.middle.advance(time)
-        posts.right.advance(time)
+        posts.advance(time)
         while scan.next_run():
             collar.try_run()
             posts.try_run()
-        posts.left.contest(posts.middle)
-        posts.right.contest(posts.middle)
-        posts.left.contest(posts.right)
+        if not collar.track.is_sure():
+            scan.begin(frame, self._step)
+            while scan.next_run():
+                self._smeared.try_run()
+        posts.settle(collar.track)
 
         objects = {}
         if collar.track.found is not None:
             objects[PARTNER] = collar.track.found
-        cage = cage_from_posts(posts.left.found, posts.middle.found, posts.right.found, self._lens.focal)
-        if cage is not None:
+        left, middle, right = posts.left.found, posts.middle.found, posts.right.found
+        cage = cage_from_posts(left, middle, right, self._lens.focal)
+        if cage is not None and not posts.may_have_missed_middle():
             objects[CAGE] = cage
         if self._landmarks is not None:
             self._landmark_boxes = {}

@@ -1,4 +1,4 @@
-"""Finds an exposure at which lamps on the mains leave no bands in the picture."""
+"""Finds the exposures at which lamps on the mains leave no bands in the picture."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -14,17 +14,15 @@ MAX_OVEREXPOSURE = 1.4
 NOISE = 0.005
 
 
-def steady_exposure(exposure: float, rate: float, film: Callable[[float], Sequence[MatLike]]) -> float:
-    """The nearest whole number of the lamps' pulses that fits in a frame, in seconds.
+def steady_exposures(rate: float, film: Callable[[float], Sequence[MatLike]]) -> list[float]:
+    """Each whole number of the lamps' pulses that fits in a frame, in seconds. The first smears least.
 
     `film` gives consecutive frames at an exposure, and these tell which mains the room has.
     """
     # Bands stand still when the pulses keep step with the frames, so that mains is assumed until disproved.
-    assumed, other = (
-        min(max(round(exposure * hz), 1), hz // rate) / hz
-        for hz in sorted(FLICKER_HZ, key=lambda hz: abs(math.remainder(hz, rate)))
-    )
-    return other if banding(film(assumed)) > 2 * banding(film(other)) + NOISE else assumed
+    assumed, other = sorted(FLICKER_HZ, key=lambda hz: abs(math.remainder(hz, rate)))
+    hz = other if banding(film(1 / assumed)) > 2 * banding(film(1 / other)) + NOISE else assumed
+    return [pulses / hz for pulses in range(1, int(hz // rate) + 1)]
 
 
 def banding(frames: Sequence[MatLike]) -> float:

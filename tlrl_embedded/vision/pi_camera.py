@@ -9,11 +9,13 @@ from typing import Any
 from cv2.typing import MatLike
 
 from tlrl_embedded.model.camera_profile import Camera
-from tlrl_embedded.vision.flicker import COMPARED_FRAMES, MAX_OVEREXPOSURE, banding, steady_exposure
+from tlrl_embedded.vision.flicker import COMPARED_FRAMES, MAX_OVEREXPOSURE, banding, steady_exposures
 
 READ_TIMEOUT = 5.0
 SETTLING_FRAMES = 45
 MICROSECONDS = 1_000_000
+MAX_GAIN = 8.0
+"""To shorten an exposure, the gain is raised this far. More would be too noisy."""
 VISIBLE_BANDING = 0.01
 
 Size = tuple[int, int]
@@ -98,7 +100,7 @@ class PiCamera:
     def _steadied(
         self, exposure: float, gain: float, colour_gains: tuple[float, float]
     ) -> tuple[float, float]:
-        """The exposure and gain that are as bright as these, and show no bands."""
+        """A short exposure that shows no bands, and the gain that makes it as bright as these."""
 
         def gain_at(seconds: float) -> float:
             return round(max(gain * exposure / seconds, 1), 3)
@@ -108,9 +110,10 @@ class PiCamera:
             self._start(seconds, gain_at(seconds), colour_gains)
             return [self.read() for _ in range(COMPARED_FRAMES)]
 
-        steady = round(steady_exposure(exposure, self._camera.rate, film), 6)
+        *shorter, longest = (round(seconds, 6) for seconds in steady_exposures(self._camera.rate, film))
+        steady = next((seconds for seconds in shorter if gain_at(seconds) <= max(gain, MAX_GAIN)), longest)
         too_bright = steady > MAX_OVEREXPOSURE * gain * exposure
-        if too_bright or banding(film(exposure) + film(steady)) < VISIBLE_BANDING:
+        if too_bright or (exposure < steady and banding(film(exposure) + film(steady)) < VISIBLE_BANDING):
             return exposure, gain_at(exposure)
         return steady, gain_at(steady)
 

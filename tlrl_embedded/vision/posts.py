@@ -4,19 +4,25 @@ import math
 
 from tlrl_embedded._core.colour_line import Band, Line
 from tlrl_embedded._core.colour_scan import ColourScan
+from tlrl_embedded.model.geometry import bearing_of
 from tlrl_embedded.model.markers import POSTS
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection
 from tlrl_embedded.vision.colours import LABELS
 from tlrl_embedded.vision.cylinder import Cylinder, filled
 from tlrl_embedded.vision.lens import Lens
-from tlrl_embedded.vision.track import FAINT, PARTIAL, Track
+from tlrl_embedded.vision.track import FAINT, FOOTLESS, PARTIAL, Track
 
 CODES = [[LABELS[name] for name in code] for code in POSTS]
 MAGENTA, CYAN = LABELS["magenta"], LABELS["cyan"]
+HIDING_RATIO = 2.2
+"""The follower's head can hide all of a post's seams only if the post is this many times as far away."""
+NO_HUE = float("nan")
+SMEAR_SLACK = 0.3
+"""In multiples of the scan's `blur`."""
 MIN_CONTRAST = 0.15
 MIN_LIKENESS = 0.55
-"""No band has less than this share of the chroma of another."""
+"""No band has less than this share of the saturation of another."""
 
 
 class PostFinder:
@@ -26,6 +32,46 @@ class PostFinder:
         self._shape = Cylinder(scan, lens, posts.diameter, posts.height, rise)
         self._scan, self._row, self._column = scan, Line(scan, False), Line(scan, True)
         self.left, self.middle, self.right = Track(), Track(), Track()
+        self._focal, self._reach = lens.focal, profile.arena.cage_width / 2 + posts.diameter
+        self._left_edge = self._right_edge = 0.0
+        self._leftmost = self._rightmost = 0
+
+    def advance(self, time: float) -> None:
+        self.left.advance(time)
+        self.middle.advance(time)
+        self.right.advance(time)
+        # The span of all that may be a post, or hide one.
+        self._leftmost, self._rightmost = self._scan.width, 0
+
+    def settle(self, collar: Track) -> None:
+        """Once the frame has been read, drops the posts that are in doubt."""
+        self.middle.doubt_unless_behind(collar)
+        self.left.contest(self.middle)
+        self.right.contest(self.middle)
+        self.left.contest(self.right)
+        corner = self.right.found if self.left.found is None else self.left.found
+        if corner is None or collar.found is None:
+            return
+        if HIDING_RATIO * collar.found.distance < corner.distance + self._reach:
+            self._suspect(collar.left)
+            self._suspect(collar.right)
+
+    def may_have_missed_middle(self) -> bool:
+        """Whether a corner shows alone, and yet the middle post need not be out of the frame."""
+        left, middle, right = self.left.found, self.middle.found, self.right.found
+        if left is not None and middle is None and right is None:
+            return self._rightmost > self.left.right or not self._reaches(left, 1.0)
+        if right is not None and middle is None and left is None:
+            return self._leftmost < self.right.left or not self._reaches(right, 0.0)
+        return False
+
+    def _reaches(self, corner: Detection, edge: float) -> bool:
+        """Whether that side of the frame is near enough to this corner to cut off the middle post."""
+        angle = abs(bearing_of(corner.x, self._focal) - bearing_of(edge, self._focal))
+        return corner.distance * math.sin(angle) <= self._reach
+
+    def _suspect(self, x: int) -> None:
+        self._leftmost, self._rightmost = min(self._leftmost, x), max(self._rightmost, x)
 
     def try_run(self) -> None:
         """Every post has magenta, the rarer colour in a room, so only that is followed up."""
@@ -50,6 +96,9 @@ class PostFinder:
         bands = self._stack(self._scan.row)
         if len(bands) < 2:
             return False
+        # A post that the frame cuts off is where a lone corner would put it.
+        if min(across.first, self._scan.width - 1 - across.last) > self._scan.blur:
+            self._suspect(across.middle)
         lowest, highest = bands[0], bands[-1]
         for start in range(1 + (lowest.label == CYAN)):
             for trim in range(1 + (highest.label == CYAN)):
@@ -57,6 +106,8 @@ class PostFinder:
                     bands[start : len(bands) - trim], across
                 ):
                     return True
+        if not strict:
+            self._read_top(bands[-1], bands[-2], across)
         return False
 
     def _stack(self, y: int) -> list[Band]:
@@ -82,7 +133,8 @@ class PostFinder:
         level = self._level(bands, across)
         if level is None:
             return False
-        left, right, y = row.edge(level, -1), row.edge(level, 1), row.at + 0.5
+        self._find_sides(level)
+        left, right, y = self._left_edge, self._right_edge, row.at + 0.5
         for band in bands:
             if 2 * band.size > lowest.size and not self._is_paper(band, level):
                 return False
@@ -96,6 +148,32 @@ class PostFinder:
         doubt = shape.misfit + FAINT * self._column.strict if whole else PARTIAL
         track.offer(found, doubt, level.first, highest.first, level.last + 1, lowest.last + 1)
         return whole and shape.misfit < FAINT
+
+    def _read_top(self, top: Band, second: Band, across: Band) -> None:
+        """The follower's head may hide the middle post's foot. No other post has so flat a top band."""
+        row, column, shape = self._row, self._column, self._shape
+        if top.label != MAGENTA or top.size < 3 * self._scan.blur or second.size > 1.3 * top.size:
+            return
+        row.place(top.middle, top.size)
+        level = row.band(MAGENTA, across.middle)
+        if level is None or not self._is_paper(top, level):
+            return
+        self._find_sides(level)
+        shape.ends(column, top, second)
+        shape.extend(column.at + 0.5, column.seam(top, second), len(CODES[1]))
+        if shape.is_whole() and shape.sides(self._left_edge, self._right_edge, row.at + 0.5):
+            found, doubt = Detection(shape.x, shape.distance), FOOTLESS + shape.misfit
+            self.middle.offer(found, doubt, level.first, top.first, level.last + 1, second.last + 1)
+
+    def _find_sides(self, level: Band) -> None:
+        """If both fade out beyond where they seem to be, the frame is smeared."""
+        row, blur = self._row, self._scan.blur
+        self._left_edge, self._right_edge = row.edge(level, -1), row.edge(level, 1)
+        if not row.smeared_ends(level.first + 1, level.last):
+            return
+        left, right = row.unmix(level, level, -1, NO_HUE)[1], row.unmix(level, level, 1, NO_HUE)[1]
+        if min(self._left_edge - left, right - self._right_edge) > SMEAR_SLACK * blur:
+            self._left_edge, self._right_edge = left, right
 
     def _level(self, bands: list[Band], across: Band) -> Band | None:
         """The post's width, taken high up, where a nearer post stands clear of those behind it."""
@@ -114,7 +192,7 @@ class PostFinder:
         """A band fills the post's width, and ends on at least one side."""
         self._row.place(band.middle, band.size)
         soft = self._row.contrast(level, -1) < MIN_CONTRAST and self._row.contrast(level, 1) < MIN_CONTRAST
-        vivid = band.chroma >= MIN_LIKENESS * level.chroma
+        vivid = band.saturation >= MIN_LIKENESS * level.saturation
         return vivid and not soft and filled(self._scan, band.label, band, level)
 
     def _fit_clipped(self, left: float, right: float, y: float) -> bool:

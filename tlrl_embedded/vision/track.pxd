@@ -13,7 +13,9 @@ cdef class Track:
 
     cpdef void advance(self, double time)
     cpdef bint expects(self, double x, double distance)
+    cpdef bint is_sure(self)
     cpdef bint covers(self, int x, int y)
     cpdef void offer(self, Detection found, double doubt, int left, int top, int right, int bottom)
     cdef bint _prefers(self, Detection found, double doubt, Detection rival)
+    cpdef void doubt_unless_behind(self, Track collar)
     cpdef void contest(self, Track other)

@@ -2,8 +2,9 @@
 
 from tlrl_embedded.model.values import Detection
 
-SURE, FAINT, PARTIAL = 0.05, 0.05, 1.0
-"""A reading's doubt is its misfit, plus FAINT if it blends with the background, or PARTIAL if cut short.
+SURE, SMEARED, FAINT, PARTIAL, FOOTLESS = 0.05, 0.02, 0.05, 1.0, 2.0
+"""A reading's doubt is its misfit, plus SMEARED, FAINT if it blends with the background, PARTIAL if a side
+is cut off, or FOOTLESS if its lower end is.
 
 A marker is read again from other rows until the doubt is below SURE.
 """
@@ -38,11 +39,12 @@ class Track:
             and abs(distance - self.recent.distance) <= MAX_APPROACH * distance
         )
 
+    def is_sure(self) -> bool:
+        return self.found is not None and self._doubt < SURE
+
     def covers(self, x: int, y: int) -> bool:
         """Whether a pixel is on the marker that has been read for sure in this frame."""
-        if self.found is None or self._doubt >= SURE:
-            return False
-        return self.left <= x < self.right and self.top - 2 <= y < self.bottom + 2
+        return self.is_sure() and self.left <= x < self.right and self.top - 2 <= y < self.bottom + 2
 
     def offer(self, found: Detection, doubt: float, left: int, top: int, right: int, bottom: int) -> None:
         if self.found is not None:
@@ -60,6 +62,14 @@ class Track:
         if expected != self.expects(rival.x, rival.distance):
             return expected
         return found.distance < rival.distance
+
+    def doubt_unless_behind(self, collar: "Track") -> None:
+        """A marker without a foot is believed only if the collar's wearer stands in front of it."""
+        if self.found is None or self._doubt < FOOTLESS:
+            return
+        in_line = self.left < collar.right and self.right > collar.left
+        if not (in_line and collar.found is not None and collar.found.distance < self.found.distance):
+            self.found = None
 
     def contest(self, other: "Track") -> None:
         """Two markers cannot be in one place: the more doubtful reading goes."""

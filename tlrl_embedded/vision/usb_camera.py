@@ -7,9 +7,11 @@ import cv2
 from cv2.typing import MatLike
 
 from tlrl_embedded.model.camera_profile import Camera
-from tlrl_embedded.vision.flicker import COMPARED_FRAMES, MAX_OVEREXPOSURE, steady_exposure
+from tlrl_embedded.vision.flicker import COMPARED_FRAMES, FLICKER_HZ, MAX_OVEREXPOSURE, steady_exposures
 
 MANUAL_EXPOSURE, AUTO_EXPOSURE = 1, 3
+MIN_BRIGHTNESS = 0.8
+"""Of what the camera chose. A slightly dark picture is better than a smeared one."""
 EXPOSURE_STEPS = 10_000
 """In a second."""
 SETTLING_FRAMES, QUEUED_FRAMES = 45, 6
@@ -118,10 +120,16 @@ class UsbCamera:
         return set_to(cv2.CAP_PROP_AUTO_WB, 0) and set_to(cv2.CAP_PROP_WB_TEMPERATURE, kelvins)
 
     def _match(self, brightness: float) -> None:
-        """Sets an exposure that is free of flicker, if some gain gives about this brightness with it."""
+        """Sets the shortest exposure that is free of flicker, at which some gain gives this brightness."""
         exposure, gain = self._exposure_for(brightness), self._capture.get(cv2.CAP_PROP_GAIN)
-        self._hold_exposure(steady_exposure(exposure, self._camera.rate, self._film) * EXPOSURE_STEPS)
-        if self._trim_gain(brightness) > MAX_OVEREXPOSURE * brightness:
+        # Bands cannot be measured in a dark picture.
+        self._hold_exposure(EXPOSURE_STEPS / min(FLICKER_HZ))
+        self._trim_gain(brightness)
+        for steady in steady_exposures(self._camera.rate, self._film):
+            self._hold_exposure(steady * EXPOSURE_STEPS)
+            if (level := self._trim_gain(brightness)) >= MIN_BRIGHTNESS * brightness:
+                break
+        if level > MAX_OVEREXPOSURE * brightness:
             self._hold_exposure(exposure * EXPOSURE_STEPS)
             self._capture.set(cv2.CAP_PROP_GAIN, gain)
 

@@ -20,6 +20,7 @@ cdef class Follower:
     cdef int _blocked
     cdef bint _instructed, _has_seen_cage
     cdef double _speed, _push, _veer, _avoid_distance, _instruction_light, _half_size, _neck_range
+    cdef double _search_speed, _sweep_step, _swept
     cdef double _sweep, _dodge, _dithered, _blind_metres, _blind_seconds, _time, _travel, _turn_left, _heading
 
     @cython.locals(cage=Detection)

@@ -31,6 +31,9 @@ class Follower:
         self._avoid_distance = settings.avoid_distance + early
         self._half_size = profile.arena.size / 2
         self._neck_range = DEGREE * profile.neck.range_deg
+        pan_rate = profile.camera.pan_rate
+        self._search_speed = min(settings.speed, pan_rate * profile.wheels.track / 2)
+        self._sweep_step = pan_rate / profile.camera.rate
         self._corners = [_corner(angle) for angle in profile.ir.angles_deg]
         nearness = profile.beacon.saturation_distance / (
             settings.instruction_distance + 2 * profile.body.radius
@@ -39,7 +42,7 @@ class Follower:
 
         self.home = Centre(profile)
         self._has_seen_cage = False
-        self._sweep = 1.0
+        self._sweep, self._swept = 1.0, 0.0
         self._dodge = 0.0
         self._blocked, self._instructed = 0, False
         # Seconds spent avoiding, which travel wears off.
@@ -91,7 +94,8 @@ class Follower:
             return wrap(math.atan2(self.home.cage_y - pose.y, self.home.cage_x - pose.x) - pose.heading)
         if pose.neck * self._sweep > 0.95 * self._neck_range:
             self._sweep = -self._sweep
-        return self._sweep * self._neck_range
+        self._swept = clamp(self._swept + self._sweep * self._sweep_step, self._neck_range)
+        return self._swept
 
     def _searching(self, at_home: bool) -> bool:
         """The neck cannot look behind, so a follower in doubt turns round once to find the cage."""
@@ -144,7 +148,7 @@ class Follower:
             force_x += self._push * math.cos(away)
             force_y += self._push * math.sin(away)
         elif self._searching(length(force_x, force_y) < 0.2):
-            return Command(-self._speed, self._speed, neck)
+            return Command(-self._search_speed, self._search_speed, neck)
 
         urge = min(length(force_x, force_y), 1.0)
         if urge < 0.1:

@@ -63,8 +63,11 @@ def seen_state(sighting: Sighting) -> tuple[float, ...]:
 
 def motion_state(seen: View, predicted: View, focal: float) -> tuple[float, float, float]:
     """The partner's own motion: what is seen, less what would be seen had it kept still."""
+    moved = image_x(seen.bearing, focal) - image_x(clamp(predicted.bearing, 1.0), focal)
+    if seen.rotation is None or predicted.rotation is None:
+        return moved, UNSEEN, UNSEEN
     return (
-        image_x(seen.bearing, focal) - image_x(clamp(predicted.bearing, 1.0), focal),
+        moved,
         (math.cos(seen.rotation) - math.cos(predicted.rotation)) / 2,
         (math.sin(seen.rotation) - math.sin(predicted.rotation)) / 2,
     )
