@@ -70,7 +70,7 @@ def compare_ranges() -> None:
 
 
 def compare_approach() -> None:
-    for distance in (1.0,) if SHORT else (0.25, 0.5, 1.0):
+    for distance in (1.0,) if SHORT else (0.25, 0.5, 1.0, 1.25):
         rates = []
         for seed in SEEDS:
             policy = train("approach", seed=seed, settings={"approach.distance": distance}).policy

@@ -37,7 +37,7 @@ class Collar(Settings):
 class Posts(Settings):
     """Three cylinders on the wall behind the cage: one at each corner and one in the middle."""
 
-    least_pixels: ClassVar[tuple[float, float]] = 3.9, 5.8
+    least_pixels: ClassVar[tuple[float, float]] = 4.05, 7.7
 
     diameter: Length = 0.04
     bottom: Length = 0.11

@@ -16,7 +16,7 @@ from tlrl_embedded.model.geometry import DEGREE, clamp, image_x, wrap
 from tlrl_embedded.model.limits import Limits
 from tlrl_embedded.model.settings import Settings
 from tlrl_embedded.model.trail import Pose
-from tlrl_embedded.model.values import Detection, Reading, Sighting
+from tlrl_embedded.model.values import Detection, Reading, Scan, Sighting
 from tlrl_embedded.tasks.adapter import Adapter
 from tlrl_embedded.tasks.environment import RobotEnvironment
 from tlrl_embedded.tasks.episode import ticks_in
@@ -129,6 +129,7 @@ def _move(task: Task, distance: float, bearing: float, action: int) -> tuple[flo
     profile = task.profile
     limits, period, focal = Limits(profile), 1 / profile.camera.rate, profile.camera.focal
     ranges = (profile.ir.reach,) * len(profile.ir.angles_deg)
+    clear = {name: Scan(0.0, [sensor.reach] * sensor.rays) for name, sensor in profile.sensors.items()}
     nearest = 2 * profile.body.radius + profile.safety.stop_distance
     pose = Pose(0.0, 0.0, -bearing, clamp(bearing, DEGREE * profile.neck.range_deg))
     ticks = ticks_in(task.primitive_time, profile)
@@ -140,7 +141,9 @@ def _move(task: Task, distance: float, bearing: float, action: int) -> tuple[flo
         objects = (
             {task.target: Detection(image_x(off_axis, focal), apart, 0.0)} if in_view or not tick else {}
         )
-        reading = Reading(tick * period, left, right, pose.neck, ranges, (), profile.battery.volts)
+        reading = Reading(
+            tick * period, left, right, pose.neck, ranges, (), profile.battery.volts, scans=clear
+        )
         task.sense(reading, Sighting(reading.time, objects))
         if tick < ticks:
             command = limits.apply(task.command(action))
