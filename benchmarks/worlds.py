@@ -28,7 +28,10 @@ from tlrl_embedded.sim.scene import Scene
 PEER = "ir-sim==2.12.0"
 SIDE, RADIUS, REACH, RATE, NOISE = 10, 0.1, 8, 10, 0.005
 SPEED, TURN, START = 0.15, 0.3, [0.0, -0.5]
-BOXES = [{"at": [3.5 * math.cos(n), 3.5 * math.sin(n)], "size": [0.8, 0.5], "heading_deg": 25 * n} for n in range(6)]
+BOXES = [
+    {"at": [3.5 * math.cos(n), 3.5 * math.sin(n)], "size": [0.8, 0.5], "heading_deg": 25 * n}
+    for n in range(6)
+]
 DISCS = [{"at": [2 * math.cos(n + 0.5), 2 * math.sin(n + 0.5)], "radius": 0.25} for n in range(6)]
 
 PEER_PROGRAM = """
@@ -85,7 +88,11 @@ def peer_scene():
     lidar = {"name": "lidar2d", "range_max": REACH, "angle_range": math.tau, "number": 360}
     robot = obstacle({"name": "circle", "radius": RADIUS}, START) | {"kinematics": {"name": "diff"}}
     boxes = [
-        obstacle({"name": "rectangle", "length": box["size"][0], "width": box["size"][1]}, box["at"], box["heading_deg"])
+        obstacle(
+            {"name": "rectangle", "length": box["size"][0], "width": box["size"][1]},
+            box["at"],
+            box["heading_deg"],
+        )
         for box in BOXES
     ]
     discs = [obstacle({"name": "circle", "radius": disc["radius"]}, disc["at"]) for disc in DISCS]
@@ -100,7 +107,9 @@ def beside_peer(folder, environment):
     python = environment / "bin/python"
     if not python.exists():
         venv.create(environment, with_pip=True)
-    subprocess.run([python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", PEER], check=True)
+    subprocess.run(
+        [python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", PEER], check=True
+    )
     (folder / "scene.yaml").write_text(yaml.safe_dump(peer_scene()))
     world, ours, theirs = {"size": [SIDE, SIDE], "box": BOXES, "disc": DISCS}, [], []
     with subprocess.Popen(
@@ -116,9 +125,15 @@ def beside_peer(folder, environment):
             print(200, file=peer.stdin, flush=True)
             theirs.append(float(peer.stdout.readline()))
     still = new_scene(world).world
-    errors = np.abs([still.cast(still.robot, math.cos(a), math.sin(a), REACH) for a in angles] - np.array(ranges))
-    print(f"The two scans differ by {1000 * np.median(errors):.3f} mm in the median, and {1000 * errors.max():.1f} at most")
-    print(f"{PEER}: {1e6 * min(theirs):.0f} us a step; ours: {1e6 * min(ours):.1f} us, {min(theirs) / min(ours):.0f}x")
+    errors = np.abs(
+        [still.cast(still.robot, math.cos(a), math.sin(a), REACH) for a in angles] - np.array(ranges)
+    )
+    print(
+        f"The two scans differ by {1000 * np.median(errors):.3f} mm in the median, and {1000 * errors.max():.1f} at most"
+    )
+    print(
+        f"{PEER}: {1e6 * min(theirs):.0f} us a step; ours: {1e6 * min(ours):.1f} us, {min(theirs) / min(ours):.0f}x"
+    )
     if np.quantile(errors, 0.95) > 0.005:
         sys.exit("The two do not simulate the same scene.")
 

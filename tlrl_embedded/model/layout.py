@@ -5,11 +5,12 @@ import hashlib
 import math
 import zlib
 from collections import Counter
+from itertools import combinations, cycle
 from typing import Annotated, Literal, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from tlrl_embedded.model.markers import OBJECTS
 from tlrl_embedded.model.settings import Hue, Settings
@@ -19,8 +20,12 @@ MAX_CELLS = 40_000_000
 MAX_SOLIDS, MAX_BODIES = 2000, 32
 ARUCO_IDS = 50
 PUSHABLE_HUE_TOLERANCE = 12.0
-ARUCO_PIXELS, PUSHABLE_PIXELS = 15.0, 6.0
-"""The least width in a frame at which vision finds each."""
+SPARE_HUES = 28.0, 90.0, 268.0, 335.0, 153.0, 207.0
+"""Those between the colours of the collar and the posts."""
+ARUCO_PIXELS, PUSHABLE_PIXELS = 14.0, 6.0
+"""The least size in a frame at which vision is sure to find each."""
+ROTATION_PIXELS = 28.0
+"""The least at which it can tell which way an ArUco marker is turned."""
 
 PartnerKind = Literal["still", "weaving", "shy", "wary", "recorded", "route"]
 Coordinate = Annotated[float, Field(strict=True, ge=-1e5, le=1e5)]
@@ -99,7 +104,10 @@ class Pushable(Start):
     name: Name
     radius: float = Field(default=0.03, ge=0.005, le=1)
     height: float = Field(default=0.12, ge=0.01, le=3)
-    hue: Hue = 28.0
+    hue: Hue = SPARE_HUES[0]
+
+    def looks_like(self, hue: float, margin: float = 0.0) -> bool:
+        return abs((self.hue - hue + 180) % 360 - 180) <= PUSHABLE_HUE_TOLERANCE + margin
 
 
 class Marker(Settings):
@@ -229,6 +237,16 @@ class Layout(Settings):
         digest = hashlib.sha256(self.model_dump_json(exclude_defaults=True).encode()).hexdigest()[:16]
         return f"{right - left:.3g} by {top - bottom:.3g} m, with SHA-256 {digest}"
 
+    @field_validator("pushable", mode="before")
+    @classmethod
+    def _each_in_its_own_hue(cls, things: object) -> object:
+        if not isinstance(things, list):
+            return things
+        return [
+            {"hue": hue, **thing} if isinstance(thing, dict) else thing
+            for thing, hue in zip(things, cycle(SPARE_HUES), strict=False)
+        ]
+
     @model_validator(mode="after")
     def _has_one_floor(self) -> Self:
         if [self.size, self.outline, self.map].count(None) != 2:
@@ -265,6 +283,9 @@ class Layout(Settings):
         for number, count in Counter(marker.aruco for marker in self.marker).items():
             if count > 1:
                 raise ValueError(f"two markers have aruco = {number}, so no eye could tell them apart")
+        for one, other in combinations(self.pushable, 2):
+            if one.looks_like(other.hue, margin=5.0):
+                raise ValueError(f"{one.name!r} and {other.name!r} are too alike in hue to be told apart")
         return self
 
 

@@ -11,7 +11,7 @@ from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from tlrl_embedded.model.camera_profile import Camera
 from tlrl_embedded.model.drivers import DEFAULT_DRIVER, DRIVERS, DriverSettings, RosBridge
-from tlrl_embedded.model.markers import Colours
+from tlrl_embedded.model.markers import COLLAR, POSTS, Colours
 from tlrl_embedded.model.range_sensors import DATASHEETS, MAX_RAYS, MAX_SENSORS, RangeSensor, SensorName
 from tlrl_embedded.model.settings import Bearing, Length, NonNegative, OwnClass, Positive, Settings, Share
 from tlrl_embedded.model.world_profile import WorldProfile
@@ -363,6 +363,17 @@ class RobotProfile(Settings):
 
 class Profile(WorldProfile, RobotProfile):
     """A robot in a world: all that a simulation, an eye or a task needs to know of the two."""
+
+    @model_validator(mode="after")
+    def _pushables_stand_out(self) -> Self:
+        layout = self.layout
+        for thing in layout.pushable:
+            for name in (*(COLLAR if layout.partner else ()), *(POSTS[0] if layout.cage else ())):
+                if thing.looks_like(getattr(self.colours, name)):
+                    raise ValueError(
+                        f"{thing.name!r} would be taken for a marker's {name}; give it another hue"
+                    )
+        return self
 
     @model_validator(mode="after")
     def _robot_fits(self) -> Self:

@@ -39,13 +39,18 @@ from tlrl_embedded.recording.messages import (
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.rule_policy import load_policy
 from tlrl_embedded.tasks.config import parse_config
+from tlrl_embedded.tasks.world_file import MAX_STORED
 
 MAX_CHUNK_BYTES, MAX_COMPRESSION = 2 * MAX_MESSAGE_BYTES, 5000
 MAX_TEXT_BYTES = 2**18
 """For all but a frame: parsed JSON takes many times the room of its text."""
 _PREFIX = struct.Struct("<BQ")
-_LIMITS = {Opcode.CHUNK: MAX_CHUNK_BYTES, Opcode.ATTACHMENT: MAX_POLICY_BYTES + 1024}
-_KNOWN = {*_LIMITS, Opcode.HEADER, Opcode.METADATA, Opcode.MESSAGE_INDEX, Opcode.SCHEMA, Opcode.CHANNEL}
+_LIMITS = {
+    Opcode.CHUNK: MAX_CHUNK_BYTES,
+    Opcode.ATTACHMENT: MAX_POLICY_BYTES + 1024,
+    Opcode.METADATA: MAX_TEXT_BYTES + 2 * MAX_STORED,
+}
+_KNOWN = {*_LIMITS, Opcode.HEADER, Opcode.MESSAGE_INDEX, Opcode.SCHEMA, Opcode.CHANNEL}
 
 
 class Recording:

@@ -14,8 +14,7 @@ cdef class GeometricEye:
     cdef World _world
     cdef Body _body, _wearer
     cdef list _posts
-    cdef tuple _markers
-    cdef dict _pushables
+    cdef tuple _markers, _pushables
     cdef Pose _pose
     cdef Sighting _frozen
     cdef double _latency, _focal, _pixel, _cos, _sin, _edge_cos, _edge_sin

@@ -7,7 +7,7 @@ import math
 from copy import deepcopy
 
 from tlrl_embedded.model.geometry import DEGREE, bearing_of, length, wrap
-from tlrl_embedded.model.layout import ARUCO_PIXELS, PUSHABLE_PIXELS, Marker
+from tlrl_embedded.model.layout import ARUCO_PIXELS, PUSHABLE_PIXELS, ROTATION_PIXELS, Marker
 from tlrl_embedded.model.markers import CAGE, PARTNER
 from tlrl_embedded.model.values import Detection, Sighting
 from tlrl_embedded.sim.body import Body
@@ -35,7 +35,7 @@ class GeometricEye:
         self._wearer = world.partner if world.partners and body is not world.partner else None
         layout, spacing = world.room.layout, profile.arena.cage_width / 2
         self._posts = [layout.cage.post(place * spacing) for place in (-1, 0, 1)] if layout.cage else []
-        self._markers, self._pushables = layout.marker, world.pushables
+        self._markers, self._pushables = layout.marker, tuple(world.pushables.items())
 
         # Its height above the lens decides when a post's seam leaves the frame.
         seam = abs(posts.bottom - camera.elevation + posts.height / 2)
@@ -70,7 +70,7 @@ class GeometricEye:
         for marker in self._markers:
             if (seen := self._marker(marker)) is not None:
                 objects[marker.name] = seen
-        for name, thing in self._pushables.items():
+        for name, thing in self._pushables:
             if (seen := self._pushable(thing, exposed)) is not None:
                 objects[name] = seen
         # A sensor's noise makes each exposure a picture of its own.
@@ -93,18 +93,19 @@ class GeometricEye:
         dx, dy = x - self._pose.x, y - self._pose.y
         rotation = wrap(facing + 180 * DEGREE - math.atan2(dy, dx))
         width, ahead = size * math.cos(rotation), dx * self._cos + dy * self._sin
-        if ahead <= 0 or self._focal * width / ahead < ARUCO_PIXELS * self._pixel:
+        pixels = self._focal * size / ahead / self._pixel if ahead > 0 else 0.0
+        # Seen aslant, it may be somewhat narrower than that.
+        if pixels * min(1.0, 1.3 * width / size) < ARUCO_PIXELS:
             return None
         nearest = (abs(marker.elevation - self._lens) + marker.board / 2) * self._focal / self._half_height
-        seen = self._cylinder(x, y, width * marker.board / size, size, nearest)
+        seen = self._cylinder(x, y, width, size, nearest)
         for side in -size / 2, 0.0, size / 2:
             ahead_x, ahead_y = x + BOARD_THICKNESS * math.cos(facing), y + BOARD_THICKNESS * math.sin(facing)
             at_x, at_y = ahead_x - side * math.sin(facing), ahead_y + side * math.cos(facing)
             if self._world.hides(self._body, self._pose, None, at_x, at_y, marker.elevation - size / 2):
                 return None
-        if seen is not None:
+        if seen is not None and pixels >= ROTATION_PIXELS:
             # It comes from how much longer one side looks than the other.
-            pixels = self._focal * size / ahead / self._pixel
             seen.rotation = wrap(rotation + self._world.noise.normal(0.2 * ahead / size / pixels))
         return seen
 

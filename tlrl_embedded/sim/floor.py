@@ -46,7 +46,10 @@ class Floor:
         """Whether the point is on the floor, and at least so far from any solid."""
         if self._room.clearance(x, y, clearance) < clearance - 1e-9:
             return False
-        return bool(self._open.flat[self._index(x, y)])
+        if self._open.flat[self._index(x, y)]:
+            return True
+        # The cells along a face are partly floor.
+        return self._room.clearance(x, y, 2 * self._cell) < 2 * self._cell and not self._room.buries(x, y)
 
     def place(
         self, random: np.random.Generator, clearance: float, near: Point | None = None, within: float = 0.0

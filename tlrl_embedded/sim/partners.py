@@ -171,7 +171,8 @@ class Walking(Partner):
         """A `route` that is given here is one of straight legs, at whose end it stands."""
         super().__init__(world, random, personal_space, number)
         self._random, self._floor = random, floor_of(world.room, world.radius)
-        self._places, self._given = world.room.layout.partner[number].route, bool(route)
+        self._places = world.room.layout.partner[number].route
+        self._ends = bool(route) or len(self._places) == 1
         for place in self._places:
             if not self._floor.holds(*place, world.radius):
                 raise ValueError(f"partner.{number}.route has no room at {list(place)}")
@@ -181,7 +182,7 @@ class Walking(Partner):
 
     def walk(self, seconds: float) -> None:
         pose, stride = self.body.pose, self._pace * seconds
-        if not (self._ahead or self._given):
+        if not (self._ahead or self._ends):
             self.route = self._plan()
             self._ahead = deque(self.route)
         while self._ahead and math.dist(self._ahead[0], (pose.x, pose.y)) <= stride:
@@ -198,11 +199,12 @@ class Walking(Partner):
         self._held_up = max(0.0, self._held_up + stride / 2 - gained)
         if self._held_up > 2 * self.body.radius:
             # Someone stands on the spot, or it has stepped behind a corner.
-            if len(self._ahead) > 1:
-                self._ahead.popleft()
-            legs = self._floor.route((pose.x, pose.y), self._ahead.popleft(), BERTH * self.body.radius)
-            self._ahead.extendleft(reversed(legs))
             self._held_up = 0.0
+            if len(self._ahead) > 1 or not self._ends:
+                self._ahead.popleft()
+            if self._ahead:
+                legs = self._floor.route((pose.x, pose.y), self._ahead.popleft(), BERTH * self.body.radius)
+                self._ahead.extendleft(reversed(legs))
 
     def _plan(self) -> list[Point]:
         here, clearance = (self.body.pose.x, self.body.pose.y), BERTH * self.body.radius
@@ -214,10 +216,10 @@ class Walking(Partner):
     def _is_clear(self, direction: float, stride: float) -> bool:
         pose = self.body.pose
         x, y = pose.x + stride * math.cos(direction), pose.y + stride * math.sin(direction)
-        for other in self.world.robot, *self.world.partners:
+        for other in self.world.bodies:
             gap = length(other.pose.x - x, other.pose.y - y) - self.body.radius - other.radius
             if other is not self.body and gap < min(
-                ELBOW_ROOM * other.radius, self.world.gap(self.body, other)
+                ELBOW_ROOM * self.body.radius, self.world.gap(self.body, other)
             ):
                 return False
         return True

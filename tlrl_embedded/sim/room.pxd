@@ -31,7 +31,7 @@ cdef class Room:
     cpdef double clearance(self, double x, double y, double reach) noexcept
 
     @cython.locals(strides=int, dx=double, dy=double)
-    cpdef void slide(self, Pose pose, double x, double y, double radius)
+    cpdef void slide(self, Pose pose, double x, double y, double radius) noexcept
 
     cdef void _put(self, Pose pose, double x, double y, double radius) noexcept
     cdef bint _push_out(self, Pose pose, double radius) noexcept

@@ -16,7 +16,7 @@ from tlrl_embedded.model.layout import Layout
 from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.sim.solids import discs_of, edges_of, index
 
-SQUARE = 0.25
+SQUARE = 0.5
 FAR = 1e9
 EPSILON = 1e-9
 
@@ -72,6 +72,14 @@ class Room:
                 row += 1 if uy > 0 else -1
                 next_y += SQUARE * per_y
         return reach
+
+    def buries(self, x: float, y: float) -> bool:
+        """Whether a point near a face is on its solid side."""
+        for ux, uy in (1.0, 0.0), (0.0, 1.0), (-1.0, 0.0), (0.0, -1.0):
+            self.crossing(x, y, ux, uy, 0.0, FAR)
+            if self.struck >= 0 and self.leaving:
+                return True
+        return False
 
     def height_of(self, face: int) -> float:
         return self._faces[5 * face + 4]

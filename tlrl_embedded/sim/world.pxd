@@ -52,10 +52,10 @@ cdef class World:
     cdef bint _give_way(self, Body body, Body other, double share)
 
     @cython.locals(later=Py_ssize_t, earlier=Py_ssize_t)
-    cdef void _undo_jams(self)
+    cdef void _undo_jams(self) noexcept
 
     @cython.locals(body=Body)
-    cdef void _put_back(self, Py_ssize_t at)
+    cdef void _put_back(self, Py_ssize_t at) noexcept
 
     @cython.locals(body=Body)
     cdef void _record(self)

@@ -1,3 +1,4 @@
+# cython: boundscheck=False, wraparound=False, initializedcheck=False
 """A room and the bodies in it: the robot, its partners, and things that can be pushed."""
 
 import math

@@ -7,16 +7,17 @@ from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import BeforeValidator, Field
+from pydantic import Field, field_validator
 
 from tlrl_embedded.model.files import read_limited
-from tlrl_embedded.model.layout import MAX_CELLS, Layout, OccupancyMap
+from tlrl_embedded.model.layout import MAX_CELLS, Layout, OccupancyMap, direction
 from tlrl_embedded.model.settings import Settings
-from tlrl_embedded.sim.room import room_of
+from tlrl_embedded.sim.room import Room, room_of
+from tlrl_embedded.sim.solids import BOARD_THICKNESS
 from tlrl_embedded.tasks.profile_file import read_toml
 
 MAX_STORED = 500_000
-"""The characters that a packed map may take in each policy and recording."""
+"""The characters that a world may take in each policy and recording."""
 
 Threshold = Annotated[float, Field(ge=0, le=1)]
 
@@ -30,9 +31,12 @@ class MapFile(Settings):
     negate: bool
     occupied_thresh: Threshold
     free_thresh: Threshold
-    mode: Annotated[Literal["trinary", "scale", "raw"], BeforeValidator(lambda mode: str(mode).lower())] = (
-        "trinary"
-    )
+    mode: Literal["trinary", "scale", "raw"] = "trinary"
+
+    @field_validator("mode", mode="before")
+    @classmethod
+    def _in_any_case(cls, mode: object) -> object:
+        return mode.lower() if isinstance(mode, str) else mode
 
 
 def read_world(path: Path) -> Layout:
@@ -52,8 +56,10 @@ def read_world(path: Path) -> Layout:
             if field.default == () and isinstance(values.get(table), dict):
                 raise ValueError(f"{path}: write [[{table}]], with two brackets, since there may be several")
     layout = Layout.parse(values, str(path))
+    if len(layout.model_dump_json()) > MAX_STORED:
+        raise ValueError(f"{path} has too much detail for a run to store; simplify it, or crop it")
     try:
-        room_of(layout)
+        _check_fittings(room_of(layout))
     except ValueError as error:
         raise ValueError(f"{path}: {error}") from error
     return layout
@@ -85,9 +91,26 @@ def read_map(path: Path) -> OccupancyMap:
     grid = OccupancyMap.of(
         free[rows[0] : rows[-1] + 1, columns[0] : columns[-1] + 1], about.resolution, origin
     )
-    if len(grid.cells) > MAX_STORED:
-        raise ValueError(f"{path} has too much detail for a run to store; clean its speckle, or crop it")
     return OccupancyMap.parse(dict(grid), str(path))
+
+
+def _check_fittings(room: Room) -> None:
+    """A marker that is inside its wall would never be seen, and nothing would say why."""
+    cage = room.layout.cage
+    for marker in room.layout.marker:
+        ux, uy = direction(marker.heading_deg)
+        x, y = marker.at[0] + BOARD_THICKNESS * ux, marker.at[1] + BOARD_THICKNESS * uy
+        depth = room.crossing(x, y, ux, uy, 0.0, room.layout.side)
+        if room.struck >= 0 and room.leaving:
+            raise ValueError(
+                f"{marker.name!r} is {depth + BOARD_THICKNESS:.3g} m inside a solid; put it on the surface"
+            )
+        if room.cast(x, y, ux, uy, marker.size) < marker.size:
+            raise ValueError(f"{marker.name!r} faces a wall; its heading_deg is the way that its face looks")
+    if cage:
+        (x, y), (ux, uy) = cage.at, cage.axis
+        if abs(room.cast(x - 0.1 * ux, y - 0.1 * uy, ux, uy, 1.0) - 0.1) > 0.015:
+            raise ValueError("the cage must be at the surface of a wall, with its heading_deg into that wall")
 
 
 def _free_cells(path: Path, about: MapFile) -> NDArray[np.bool_]:

@@ -9,7 +9,13 @@ from cv2.typing import MatLike
 from numpy.typing import NDArray
 
 from tlrl_embedded.model.geometry import image_x, wrap
-from tlrl_embedded.model.layout import PUSHABLE_HUE_TOLERANCE, PUSHABLE_PIXELS, Marker, Pushable
+from tlrl_embedded.model.layout import (
+    PUSHABLE_HUE_TOLERANCE,
+    PUSHABLE_PIXELS,
+    ROTATION_PIXELS,
+    Marker,
+    Pushable,
+)
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection
 
@@ -53,7 +59,9 @@ class LandmarkFinder:
         middle = (sides[0] + sides[1]) / 2
         bearing = math.atan2(-middle[1], middle[0])
         heading = math.atan2(other_ahead - ahead, other_right - right)
-        return Detection(image_x(bearing, self._camera.focal), math.hypot(*middle), wrap(heading - bearing))
+        pixels = self._camera.focal * self._size[0] * marker.size / middle[0]
+        rotation = wrap(heading - bearing) if pixels >= ROTATION_PIXELS else None
+        return Detection(image_x(bearing, self._camera.focal), math.hypot(*middle), rotation)
 
     def _find_pushable(self, thing: Pushable, hsv: MatLike) -> Iterator[Found]:
         """The largest patch of its hue, if that has the whole cylinder's shape."""
