@@ -128,12 +128,9 @@ def beside_peer(folder, environment):
     errors = np.abs(
         [still.cast(still.robot, math.cos(a), math.sin(a), REACH) for a in angles] - np.array(ranges)
     )
-    print(
-        f"The two scans differ by {1000 * np.median(errors):.3f} mm in the median, and {1000 * errors.max():.1f} at most"
-    )
-    print(
-        f"{PEER}: {1e6 * min(theirs):.0f} us a step; ours: {1e6 * min(ours):.1f} us, {min(theirs) / min(ours):.0f}x"
-    )
+    print(f"Their first scans differ by at most {1000 * errors.max():.1f} mm")
+    ours, theirs = 1e6 * min(ours), 1e6 * min(theirs)
+    print(f"{PEER}: {theirs:.0f} us a step; ours: {ours:.1f} us, {theirs / ours:.0f}x")
     if np.quantile(errors, 0.95) > 0.005:
         sys.exit("The two do not simulate the same scene.")
 

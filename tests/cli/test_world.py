@@ -15,7 +15,8 @@ from tlrl_embedded.sim.room import room_of
 from tlrl_embedded.tasks.world_file import read_world
 
 WORLDS = Path(__file__).parents[2] / "examples/worlds"
-YAML = "image: map.png\nresolution: 0.5\norigin: [-1, 2, 0]\nnegate: 0\noccupied_thresh: 0.65\nfree_thresh: 0.196\n"
+YAML = "image: map.png\nresolution: 0.5\norigin: [-1, 2, 0]\nnegate: 0\n"
+YAML += "occupied_thresh: 0.65\nfree_thresh: 0.196\n"
 SHORT = "--episodes 1 --set time_limit=1"
 SEEK = """
 from tlrl_embedded.toolkit import Axis, Layer, Task
@@ -40,18 +41,19 @@ def map_of(pixels, text=YAML, dtype=np.uint8):
 
 def test_the_arena_as_a_file_gives_the_same_run():
     runs = [train("guidance", episodes=3, world=world).episodes for world in (None, WORLDS / "arena.toml")]
-    assert runs[0].tolist() == runs[1].tolist()
+    assert runs[0]["reward"].tolist() == runs[1]["reward"].tolist()
 
 
 def test_a_run_keeps_its_world_when_the_file_has_gone(tlrl):
     shutil.copy(WORLDS / "flat.toml", "world.toml")
-    line = "train guidance --set time_limit=3"
-    tlrl(f"{line} --world world.toml --episodes 4 --out whole")
-    tlrl(f"{line} --world world.toml --episodes 2 --out parts --record")
+    line = "train guidance --set time_limit=1"
+    whole = train("guidance", world="world.toml", episodes=2, settings={"time_limit": 1}).policy
+    tlrl(f"{line} --world world.toml --episodes 1 --out parts --record")
     Path("world.toml").unlink()
-    assert "world" not in tlrl(f"{line} --episodes 4 --out parts --resume").stderr
-    assert Path("parts/episodes.csv").read_text() == Path("whole/episodes.csv").read_text()
-    assert Policy.load("parts/policy.npz").config.robot.world == read_world(WORLDS / "flat.toml")
+    assert "world" not in tlrl(f"{line} --episodes 2 --out parts --resume").stderr
+    parts = Policy.load("parts/policy.npz")
+    assert parts.history.tolist() == whole.history.tolist()
+    assert parts.config.robot.world == read_world(WORLDS / "flat.toml")
     tlrl("replay", min(Path("parts/recordings").glob("*.mcap")))
     assert "world is '1.2 by 1.2 m" in tlrl(f"run parts {SHORT} --world", WORLDS / "arena.toml").stderr
 

@@ -11,6 +11,7 @@ import pytest
 
 from tlrl_embedded.model.layout import OccupancyMap
 from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.sim.eye import GeometricEye
 from tlrl_embedded.sim.rendered_eye import arriving_frame
 from tlrl_embedded.sim.renderer import Renderer
@@ -66,7 +67,7 @@ def test_each_solid_stops_rays_and_the_robot(solid, distance):
     world = driven(scene, 3)
     assert world.robot.pose.x == pytest.approx(distance - 0.05, abs=1e-5)
     assert world.clearance(world.robot) == pytest.approx(0, abs=1e-5)
-    assert not scene.is_free(type(world.robot.pose)(distance + 0.001, 0, 0, 0), 0.0005)
+    assert not scene.is_free(Pose(distance + 0.001, 0, 0, 0), 0.0005)
 
 
 def test_a_fan_agrees_with_marching_through_the_cells_of_a_turned_map():
@@ -115,8 +116,7 @@ def test_nothing_overlaps_or_escapes_in_a_crowd():
     for tick in range(600):
         scene.world.robot.pose.heading = tick // 40
         world = driven(scene, 1 / 30)
-        # A partner's stride comes before the step that undoes it, so a jam may keep one stride.
-        assert min(world.clearance(body) for body in world.bodies) > -0.021
+        assert min(world.clearance(body) for body in world.bodies) > -1e-5
         assert all(scene.is_free(body.pose, body.radius - 1e-5) for body in world.bodies)
 
 

@@ -58,6 +58,9 @@ cdef class World:
     cdef void _put_back(self, Py_ssize_t at) noexcept
 
     @cython.locals(body=Body)
+    cdef double _moved(self, Py_ssize_t at) noexcept
+
+    @cython.locals(at=Py_ssize_t, body=Body)
     cdef void _record(self)
 
 

@@ -144,11 +144,11 @@ class World:
         for at in range(len(self.bodies)):
             body = self.bodies[at]
             pose = body.pose
-            self._before[2 * at], self._before[2 * at + 1] = pose.x, pose.y
+            from_x, from_y = pose.x, pose.y
             if at < self._driven:
                 body.move(seconds)
             x, y = pose.x, pose.y
-            self._put_back(at)
+            pose.x, pose.y = from_x, from_y
             self.room.slide(pose, x, y, body.radius)
         # A shove passes down a row of bodies, one in each round.
         for _ in range(len(self.bodies) - 1):
@@ -161,10 +161,12 @@ class World:
         """Whether any two bodies overlapped."""
         met = False
         for later in range(1, len(self.bodies)):
-            other = self.bodies[later]
             for earlier in range(later):
-                one = self.bodies[earlier]
-                # Equals give way by half each. Whichever a wall holds gives the rest back to the other.
+                one, other = self.bodies[earlier], self.bodies[later]
+                if earlier >= self._driven and self._moved(later) > self._moved(earlier):
+                    one, other = other, one
+                # Two that drive give way by half each, and a thing gives way to whatever pushes it.
+                # Whichever a wall holds gives the rest back to the other.
                 if self._give_way(other, one, 0.5 if later < self._driven else 1.0):
                     self._give_way(one, other, 1.0)
                     self._give_way(other, one, 1.0)
@@ -194,13 +196,19 @@ class World:
             if not jammed:
                 return
 
+    def _moved(self, at: int) -> float:
+        body = self.bodies[at]
+        return length(body.pose.x - self._before[2 * at], body.pose.y - self._before[2 * at + 1])
+
     def _put_back(self, at: int) -> None:
         body = self.bodies[at]
         body.pose.x, body.pose.y = self._before[2 * at], self._before[2 * at + 1]
 
     def _record(self) -> None:
-        for body in self.bodies:
+        for at in range(len(self.bodies)):
+            body = self.bodies[at]
             body.trail.record(self.time, body.pose)
+            self._before[2 * at], self._before[2 * at + 1] = body.pose.x, body.pose.y
 
 
 def _to_disc(dx: float, dy: float, radius: float, ux: float, uy: float, reach: float) -> float:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from tlrl_embedded.model.geometry import image_x, wrap
 from tlrl_embedded.model.layout import (
+    ARUCO_PIXELS,
     PUSHABLE_HUE_TOLERANCE,
     PUSHABLE_PIXELS,
     ROTATION_PIXELS,
@@ -41,7 +42,9 @@ class LandmarkFinder:
         if self._markers:
             outlines, numbers, _ = self._aruco.detectMarkers(frame)
             for number, outline in zip(() if numbers is None else numbers.ravel(), outlines, strict=True):
-                if marker := self._markers.get(int(number)):
+                marker = self._markers.get(int(number))
+                # A smaller one may be read, but its distance cannot be trusted.
+                if marker and np.ptp(outline[..., 1]) >= 0.8 * ARUCO_PIXELS:
                     yield marker.name, self._locate(marker, outline), _box(outline)
         if self._pushables:
             balanced = cv2.transform(frame, np.diag(self._colours.white_balance[::-1]))
