@@ -306,11 +306,11 @@ def test_a_learner_from_a_gymnasium_loop_runs_on_the_robot():
         evaluate(learner, task="guidance")
 
 
-def test_a_gymnasium_face_shows_the_world_from_above():
+def test_a_gymnasium_face_shows_the_world_from_above_beside_the_camera():
     env = gymnasium.make("tlrl_embedded.gym:tlrl/Guidance-v0", render_mode="rgb_array")
     env.reset(seed=0)
     before = env.render()
     env.step(4)
-    assert (before.shape, before.dtype) == ((300, 300, 3), np.uint8)
+    assert (before.shape, before.dtype) == ((300, 700, 3), np.uint8)
     assert (env.render() != before).any()
     assert gymnasium.make("tlrl_embedded.gym:tlrl/Capture-v0", render_mode=None).render_mode is None

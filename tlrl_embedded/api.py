@@ -103,12 +103,14 @@ def evaluate(
     out: PathLike | None = None,
     record: bool | None = None,
     record_mb: int | None = None,
+    film: PathLike | None = None,
     **options: Any,
 ) -> Evaluation:
     """Act by a policy without learning, on episodes that it has not met.
 
     It may be a Policy, or the path of one, of its run or of rules. A bare Learner needs its `task`.
     Recordings go into `out`, or else beside the policy's file, or else into runs/.
+    `film` names a .gif, .mp4 or .avi in which to show the first episodes.
     """
     chosen, robot, settings = Options.parse(options, "evaluate"), _path(robot), _settings(settings)
     path = policy_file(Path(policy)) if isinstance(policy, str | os.PathLike) else None
@@ -141,7 +143,11 @@ def evaluate(
     config = configure_evaluation(policy, given, robot, settings)
     folder = _path(out) or (path.parent if path else Path("runs", config.on))
     with _attached(chosen, config, "Running", kept or policy, RunFolder(folder)) as run_options:
-        return evaluate_policy(policy, config, run_options)
+        if film is None:
+            return evaluate_policy(policy, config, run_options)
+        from tlrl_embedded.runs.filming import Filming
+
+        return evaluate_policy(policy, config, run_options.with_callback(Filming(Path(film), config)))
 
 
 def drive(

@@ -15,7 +15,7 @@ from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.platforms import PLATFORMS
 from tlrl_embedded.runs.policy import Policy
 from tlrl_embedded.runs.starting import new_config
-from tlrl_embedded.sim.film import Animation
+from tlrl_embedded.sim.film import SideBySide
 from tlrl_embedded.tasks import DEFAULT_METHOD
 from tlrl_embedded.tasks.environment import RobotEnvironment
 from tlrl_embedded.tasks.task import Task
@@ -25,7 +25,8 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
     """`task`, `on`, `robot`, `world` and `settings` are those of `train`. The task may be your own class.
 
     An observation is clipped to its axes' ranges, as the learner's bins would clip it. The last step's
-    info has `is_success`. With `render_mode="rgb_array"`, `render` shows a robot's world from above.
+    info has `is_success`. With `render_mode="rgb_array"`, `render` shows a robot's world from above,
+    beside its camera's view.
     A `method` that has a state or actions of its own lends them to the environment.
     """
 
@@ -57,7 +58,7 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
         self.render_mode = render_mode
         self._open, self._playing = ExitStack(), ExitStack()
         self._environment = self._open.enter_context(config.open(config.new_predictor(0)))
-        self._animation: Animation | None = None
+        self._view: SideBySide | None = None
         self._episode: Episode | None = None
         self.axes = axes = self._environment.axes
         self.layers = self._environment.layers
@@ -75,7 +76,6 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
     ) -> tuple[NDArray[np.float32], dict[str, Any]]:
         super().reset(seed=seed)
         self._end_episode()
-        self._animation = None
         self._episode = self._playing.enter_context(self._environment.episode(self.np_random))
         return self._clipped(self._episode.start()), {}
 
@@ -98,8 +98,10 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
             return None
         if environment.platform.scene is None:
             raise gymnasium.error.ResetNeeded("there is no world to show yet; call reset")
-        self._animation = self._animation or Animation(environment.platform.profile)
-        return np.array(self._animation.plan_view(environment.platform.scene.world))
+        platform = environment.platform
+        self._view = self._view or SideBySide(platform.profile)
+        frame = getattr(platform.eye, "frame", None)
+        return np.array(self._view.draw(environment.platform.scene.world, frame, {}))
 
     def policy(self, learner: Learner) -> Policy:
         """The learner with this task's settings, to `save`, or to `evaluate` on a robot."""

@@ -162,6 +162,7 @@ def test_the_page_shows_a_users_task_with_its_names_as_text_and_fits_a_phone(sta
     expect(page.locator("#state")).to_contain_text("0.25")
     expect(page.locator("#curve-note")).to_have_text("50% at episode 2")
     expect(page.locator("#ranges tr")).to_have_count(4)
+    expect(page.locator("#plan")).to_be_visible()
     expect(page.locator("#timing")).to_contain_text("tick")
     assert page.locator("img, b").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -25,7 +25,6 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
     Writes a learning curve and an animation. It needs no hardware.
     """
     from tlrl_embedded.api import evaluate
-    from tlrl_embedded.experiments.filming import Filming
     from tlrl_embedded.learning.history import time_to_90
     from tlrl_embedded.model.files import refuse_to_replace, unused_name
     from tlrl_embedded.runs.folder import RunFolder
@@ -39,8 +38,7 @@ def demo(context: click.Context, out: Path | None, seed: int | None, overwrite: 
     context.invoke(train, task=SHOWCASE, seed=seed, out=folder.path, overwrite=overwrite, settings={})
     context.invoke(run, policy=folder.policy, on=EMULATED[0], episodes=DEMO_TRIALS, seed=seed, settings={})
     policy = Policy.load(folder.policy)
-    evaluate(policy, on=EMULATED[0], episodes=DEMO_FILMED, seed=seed, callbacks=[filming := Filming()])
-    filming.save(animation)
+    evaluate(policy, on=EMULATED[0], episodes=DEMO_FILMED, seed=seed, film=animation)
     click.echo(f"Open {animation} to watch it, and {folder.curve} for its learning curve.")
     seconds, practice = time_to_90([policy.history]), policy.history["seconds"].sum()
     reached = "never reached 90%" if seconds is None else f"reached 90% after {seconds / 60:.1f} minutes"
@@ -101,9 +99,15 @@ def train(**keywords: Any) -> None:
 @click.option("--episodes", type=int, help="Episodes to run.  [default: the task's own]")
 @options.seed
 @options.task_settings
+@click.option(
+    "--film",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="A .gif, .mp4 or .avi in which to show the first episodes, from above and from the camera.",
+)
+@options.overwrite_files
 @options.as_json
 @options.on_a_robot
-def run(as_json: bool, **keywords: Any) -> None:
+def run(as_json: bool, overwrite: bool, **keywords: Any) -> None:
     """Act by POLICY without learning, and report how it did.
 
     POLICY is a policy.npz or its run's folder, or the JSON rules from `tlrl explain --rules`.
@@ -115,6 +119,7 @@ def run(as_json: bool, **keywords: Any) -> None:
     from tlrl_embedded import api
     from tlrl_embedded.cli.progress import ProgressBar
 
+    options.check_free([keywords["film"]] if keywords["film"] else [], overwrite, "--film")
     with ProgressBar("Running") as bar:
         result = api.evaluate(**_given(keywords), callbacks=[bar])
     if as_json:

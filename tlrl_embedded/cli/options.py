@@ -40,10 +40,10 @@ class OneOf(click.Choice[str]):
         return f"{value!r} is unknown; {hint(str(value), self.choices)}"
 
 
-def check_free(files: Iterable[Path], overwrite: bool) -> None:
+def check_free(files: Iterable[Path], overwrite: bool, option: str = "--out") -> None:
     for file in files:
         if file.exists() and not overwrite:
-            raise ValueError(f"{file} exists; add --overwrite, or choose another --out")
+            raise ValueError(f"{file} exists; add --overwrite, or choose another {option}")
 
 
 FILE = Name(exists=True, dir_okay=False, path_type=Path)

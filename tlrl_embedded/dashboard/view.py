@@ -22,6 +22,7 @@ from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.model.errors import RobotError, for_shell
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Reading
+from tlrl_embedded.sim.plan_view import PlanView
 from tlrl_embedded.tasks.config import MAX_EPISODES, Config
 from tlrl_embedded.tasks.environment import RobotEnvironment
 
@@ -55,6 +56,7 @@ class View(Callback):
         self._outcomes: list[dict[str, Any]] = []
         self._environment: RobotEnvironment | None = None
         self._tick: Tick | None = None
+        self._plan: PlanView | None = None
         self._decision: Decision | None = None
         self._valued: Valued | None = None
         self._rewards = 0.0, 0.0
@@ -68,7 +70,10 @@ class View(Callback):
         self._environment = environment
 
     def on_episode_start(self) -> None:
+        assert self._environment is not None
         self._rewards, self._helped = (0.0, 0.0), False
+        scene = self._environment.platform.scene
+        self._plan = None if scene is None else PlanView(scene.world)
 
     def on_tick(self, tick: Tick) -> None:
         self._tick, decision = tick, self._decision
@@ -139,6 +144,7 @@ class View(Callback):
         view |= self._slow | _senses(self._tick, config.robot, environment.task.target)
         view |= _choice(self._valued, view["status"])
         view |= {
+            "plan": self._plan and _jpeg(self._plan.draw()[..., ::-1]),
             "by_hand": arbiter.by_hand,
             "learning": self._doing == "Learning" and config.chosen_method.learns,
             "asks": self._asks,

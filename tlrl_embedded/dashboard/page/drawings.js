@@ -1,14 +1,22 @@
-// The two canvases: the camera with its detections, and the learning curve.
+// The canvases: a simulated world from above, the camera with its detections, and the learning curve.
 const colour = (name) => getComputedStyle(document.documentElement).getPropertyValue(`--${name}`);
 let shown, decoding = false;
+const decode = (jpeg) => createImageBitmap(new Blob([Uint8Array.from(atob(jpeg), (letter) => letter.charCodeAt(0))]));
+
+export async function drawPlan(canvas, plan) {
+  canvas.hidden = !plan;
+  if (!plan) return;
+  const picture = await decode(plan);
+  canvas.getContext("2d").drawImage(picture, 0, 0, canvas.width, canvas.height);
+  picture.close();
+}
 
 export async function drawCamera(canvas, frame, detections) {
   const wanted = frame + JSON.stringify(detections);
   if (decoding || wanted === shown) return;
   [shown, decoding] = [wanted, true];
   try {
-    const bytes = frame && Uint8Array.from(atob(frame), (letter) => letter.charCodeAt(0));
-    const picture = bytes && (await createImageBitmap(new Blob([bytes])));
+    const picture = frame && (await decode(frame));
     canvas.height = canvas.width * (picture ? picture.height / picture.width : 0.75);
     const pen = canvas.getContext("2d");
     if (picture) pen.drawImage(picture, 0, 0, canvas.width, canvas.height);

@@ -1,5 +1,5 @@
 // Shows a view of the run. All that comes from the run is set as text, never as markup.
-import { drawCamera, drawCurve } from "./drawings.js";
+import { drawCamera, drawCurve, drawPlan } from "./drawings.js";
 
 export const byId = (id) => document.getElementById(id);
 const fixed = (value, digits) => value?.toFixed(digits) ?? "–";
@@ -38,6 +38,7 @@ export function showView(view) {
   const noPicture = view.no_camera ? "this robot has none" : "no picture here: detections only";
   setText(byId("camera-note"), view.frame ? "" : noPicture);
   drawCamera(byId("camera"), view.frame, view.detections);
+  drawPlan(byId("plan"), view.plan);
   showCurve(view.curve);
   showOutcomes(view.outcomes);
   showValues(view);

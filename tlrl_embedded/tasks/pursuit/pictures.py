@@ -8,7 +8,8 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from tlrl_embedded.learning.streams import EVALUATION_STREAM
-from tlrl_embedded.sim.film import CAPTION, INK, PAPER, save_gif
+from tlrl_embedded.sim.film import CAPTION, save_gif
+from tlrl_embedded.sim.plan_view import INK, PAPER
 from tlrl_embedded.tasks.pursuit.environment import PursuitEnvironment, Trial
 from tlrl_embedded.tasks.pursuit.settings import PursuitSettings
 from tlrl_embedded.tasks.pursuit.team import Team
