@@ -49,7 +49,7 @@ cdef class PlanningKernel(Kernel):
 
     cdef Fit fit
     cdef public Ledger ledger
-    cdef double gamma, epsilon, optimism, horizon
+    cdef double gamma, epsilon, optimism, trace_decay, horizon
     cdef int32_t replays, capacity, axis_count
 
     # The memory, a ring. Each moment has a list of corners for each side of the mirror.
@@ -68,7 +68,7 @@ cdef class PlanningKernel(Kernel):
 
     def __init__(
         self, layout, double[::1] entries, double[::1] visits, memory, mirror, int32_t actions, *,
-        alpha, gamma, epsilon, optimism, prior, replays,
+        alpha, gamma, epsilon, optimism, trace_decay, prior, replays,
     ):
         super().__init__(layout, actions)
         cdef unsigned char[::1] moments = memory.moments.view(np.uint8)
@@ -79,7 +79,7 @@ cdef class PlanningKernel(Kernel):
         # Past this, one move could overshoot in all the layers together.
         step = min(alpha, prior / (2 * len(layout.meshes)))
         self.fit = Fit(actions, step, prior, &entries[0], &visits[0])
-        self.gamma, self.epsilon, self.optimism = gamma, epsilon, optimism
+        self.gamma, self.epsilon, self.optimism, self.trace_decay = gamma, epsilon, optimism, trace_decay
         self.replays, self.horizon = replays, 1 / max(1 - gamma, 1e-9)
 
         self.sides = 1 if mirror is None else 2
@@ -194,11 +194,11 @@ cdef class PlanningKernel(Kernel):
         return fabs(best_value(self.values, self.actions)) / sqrt(self.horizon) + typical_reward / 2
 
     cdef void replay(self, int32_t side, int32_t first, int32_t end) noexcept nogil:
-        """Q-learning, from the later moments to the earlier, so that each is evaluated once."""
+        """Q-learning on lambda-returns, from later moments to earlier, so that each is evaluated once."""
         cdef const Moment* moment
         cdef const Corner* corners
         cdef int32_t age, slot, count, action
-        cdef double target, ahead = 0.0
+        cdef double target, error, worth, ahead = 0.0
         # No true value lies outside these, and a fit that is held inside them cannot diverge.
         cdef double lowest = self.ledger.lowest_reward * self.horizon
         cdef double highest = self.ledger.highest_reward * self.horizon
@@ -207,11 +207,14 @@ cdef class PlanningKernel(Kernel):
             moment, corners = &self.moments[slot], self.corners_of(slot, side)
             count = self.corner_counts[slot * self.sides + side]
             fitted_values(&self.fit, corners, count, self.values)
+            worth = best_value(self.values, self.actions)
             if moment.action != NO_ACTION and age < end:
                 action = self.mirror_actions[moment.action] if side else moment.action
                 target = moment.reward + (0.0 if moment.terminal else self.gamma * ahead)
-                correct(&self.fit, corners, count, action, target - self.values[action])
-            ahead = min(max(best_value(self.values, self.actions), lowest), highest)
+                error = target - self.values[action]
+                correct(&self.fit, corners, count, action, error)
+                worth += self.trace_decay * error
+            ahead = min(max(worth, lowest), highest)
 
     cdef inline int32_t slot(self, int32_t age) noexcept nogil:
         cdef int32_t slot = self.ledger.oldest + age

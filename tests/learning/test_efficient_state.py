@@ -19,6 +19,7 @@ ARGUMENTS = {
     "gamma": 0.8,
     "epsilon": 0.2,
     "optimism": 0.7,
+    "trace_decay": 0.6,
     "prior": 3.0,
     "replays": 14,
     "memory": 25,
@@ -115,6 +116,12 @@ def test_a_copy_may_have_other_settings_but_no_less_memory_than_is_used():
         learner.copy(memory=24)
 
 
+def test_a_file_from_before_lambda_returns_has_none():
+    archive = new().to_archive()
+    del archive.header["learner"]["trace_decay"]
+    assert Learner.from_archive(archive).trace_decay == 0
+
+
 def test_observe_in_mid_episode_leaves_each_move_its_own_outcome():
     axis = Axis("state", 0, 3, bins=3, discrete=True)
     learner = new(axes=[axis], layers=None, actions=1, symmetry=None, gamma=0.5, replays=600, memory=5000)
@@ -130,7 +137,7 @@ def test_observe_in_mid_episode_leaves_each_move_its_own_outcome():
 @pytest.mark.parametrize(
     ("name", "value"),
     [
-        *[(name, 1.5) for name in ("alpha", "gamma", "epsilon")],
+        *[(name, 1.5) for name in ("alpha", "gamma", "epsilon", "trace_decay")],
         *[("optimism", -1), ("prior", 0), ("prior", math.nan), ("replays", 1), ("replays", 2.5)],
         *[("memory", 1), ("memory", 10**9), ("actions", 0), ("seed", -1), ("layers", []), ("axes", "xy")],
         ("symmetry", [2, 1, 0]),

@@ -54,6 +54,15 @@ def test_a_chain_converges_to_its_discounted_rewards():
     assert np.allclose(values, [[1, 2], [1, 4], [1, 8]], atol=0.05)
 
 
+@pytest.mark.parametrize(("trace_decay", "reached"), [(0, 4), (0.7, 10)])
+def test_lambda_returns_carry_a_late_reward_to_the_start_at_once(trace_decay, reached):
+    """Without them, each of a move's four sweeps carries it one state back."""
+    learner = tabular(10, 1, trace_decay=trace_decay)
+    for state in range(10):
+        learner.observe([state], 0, float(state == 9), [state + 1], state == 9)
+    assert sum(learner.values([state])[0] > 0 for state in range(10)) == reached
+
+
 def test_a_noisy_bandit_settles_at_each_arms_mean():
     learner = tabular(1, 2)
     rewards = np.random.default_rng(0).normal([1, -2], 3, (1000, 2))
@@ -120,7 +129,7 @@ def shares_of(x):
     return np.maximum(0, 1 - np.abs([x, x - 1, 2 * x, 2 * x - 1, 2 * x - 2]))
 
 
-def replay(own, shared, memory, first, end, bounds, alpha, gamma, prior):
+def replay(own, shared, memory, first, end, bounds, alpha, gamma, prior, trace_decay):
     """The equations of docs/methods.md, for the moves `memory[first:end]`."""
     visits = sum(
         np.outer(shares_of(x), np.eye(2)[action]) for x, action, _, _ in memory if action is not None
@@ -135,6 +144,7 @@ def replay(own, shared, memory, first, end, bounds, alpha, gamma, prior):
             evidence = visits[:, action] + prior
             own[:, action] += alpha * shares / evidence * (error - prior / evidence * own[:, action])
             shared += alpha * shares / (visits.sum(axis=1) + prior) * error
+            best += trace_decay * error
         ahead = np.clip(best, *bounds / (1 - gamma))
 
 
@@ -149,6 +159,7 @@ EIGHTHS = st.integers(0, 8).map(lambda n: n / 8)
             "alpha": st.sampled_from([0.1, 0.45]),
             "gamma": st.sampled_from([0, 0.6, 0.9]),
             "prior": st.sampled_from([2, 5]),
+            "trace_decay": st.sampled_from([0, 0.7]),
         }
     ),
     replays=st.integers(2, 4),

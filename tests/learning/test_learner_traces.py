@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 
 from tlrl_embedded import Axis, Layer, Learner
-from tlrl_embedded.tasks.config import parse_config
 
 
 def corridor(length=4, **settings):
@@ -156,5 +155,3 @@ def test_bad_settings_are_refused():
         corridor(trace_decay=1.5)
     with pytest.raises(ValueError, match="lower trace_decay"):
         Learner([Axis("x", 0, 1, bins=1)], [Layer(["x"], tilings=256)] * 17, 1, gamma=1, trace_decay=1)
-    with pytest.raises(ValueError, match="trace_decay is a setting of two-layer and sarsa1 and sarsa2"):
-        parse_config({"task": "capture", "method": "efficient", "tuning": {"trace_decay": 0.5}}, "test")

@@ -18,6 +18,7 @@ class PlanningKernel(Kernel):
         gamma: float,
         epsilon: float,
         optimism: float,
+        trace_decay: float,
         prior: float,
         replays: float,
     ) -> None: ...

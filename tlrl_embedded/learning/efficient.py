@@ -38,7 +38,8 @@ class EfficientLearner(Learner):
     """
 
     KIND = "efficient"
-    SETTINGS = ("alpha", "gamma", "epsilon", "optimism", "prior", "replays", "memory")
+    SETTINGS = (*Learner.SETTINGS, "prior", "replays", "memory")
+    _LATER_SETTINGS = ("trace_decay",)
 
     def __init__(
         self,
@@ -51,6 +52,7 @@ class EfficientLearner(Learner):
         gamma: float = 0.99,
         epsilon: float = 0.0,
         optimism: float | None = None,
+        trace_decay: float = 0.0,
         prior: float = 8.0,
         replays: int = 600,
         memory: int = 30_000,
@@ -69,6 +71,7 @@ class EfficientLearner(Learner):
             "gamma": real("gamma", gamma, 0, 1),
             "epsilon": real("epsilon", epsilon, 0, 1),
             "optimism": real("optimism", optimism, 0, 1e6),
+            "trace_decay": real("trace_decay", trace_decay, 0, 1),
             "prior": real("prior", prior, 0.01, 1e6),
             "replays": whole("replays", replays, 2, MAX_REPLAYS),
         }

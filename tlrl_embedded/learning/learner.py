@@ -47,6 +47,8 @@ class Learner(CoreLearner):
 
     KIND: ClassVar[str] = "sarsa"
     SETTINGS: ClassVar[tuple[str, ...]] = ("alpha", "gamma", "epsilon", "optimism", "trace_decay")
+    _LATER_SETTINGS: ClassVar[tuple[str, ...]] = ()
+    """Those that a file from an earlier release may lack, and then has at 0."""
 
     def __init__(
         self,
@@ -109,7 +111,11 @@ class Learner(CoreLearner):
 
     @property
     def trace_decay(self) -> float:
-        return self._settings.get("trace_decay", 0.0)
+        return self._settings["trace_decay"]
+
+    @property
+    def _keeps_traces(self) -> bool:
+        return self.KIND == Learner.KIND and self.trace_decay > 0
 
     @property
     def tuning(self) -> dict[str, float]:
@@ -181,7 +187,7 @@ class Learner(CoreLearner):
             "episode": self._episode(),
         }
         arrays = pack_table("learner/", self._entries)
-        if self.trace_decay and self.in_episode:
+        if self._keeps_traces and self.in_episode:
             arrays[_TRACES] = self._sarsa.traced
         return Archive({"learner": header}, arrays)
 
@@ -193,6 +199,7 @@ class Learner(CoreLearner):
         try:
             saved = archive.header["learner"]
             kind: type[Learner] = cls if saved["kind"] == cls.KIND else resolve_name(_KINDS[saved["kind"]])
+            saved = dict.fromkeys(kind._LATER_SETTINGS, 0.0) | saved
             learner = kind._restore(
                 saved,
                 archive.arrays,
@@ -204,7 +211,7 @@ class Learner(CoreLearner):
             unpack_table("learner/", archive.arrays, learner._entries)
             if saved["episode"] is not None:
                 learner._set_episode(**saved["episode"])
-                if learner.trace_decay and _TRACES in archive.arrays:
+                if learner._keeps_traces and _TRACES in archive.arrays:
                     learner._sarsa.traced = checked_traces(archive.arrays[_TRACES], learner._layout)
         except KeyError as error:
             raise ValueError(f"the saved learner is damaged: {error} is missing") from error

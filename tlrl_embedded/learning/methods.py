@@ -96,9 +96,6 @@ class TdSettings(Settings):
     gamma: Rate | None = None
     epsilon: Rate | None = None
     optimism: float | None = None
-
-
-class SarsaSettings(TdSettings):
     trace_decay: Rate | None = None
 
 
@@ -151,7 +148,7 @@ class LearnerMethod(Method):
 class TwoLayer(LearnerMethod):
     """The paper's SARSA on the combined value of the task's layers."""
 
-    settings = SarsaSettings
+    settings = TdSettings
     teaching_passes = 10  # With no memory, one pass carries a reward back by only one move.
     kept_layers = slice(None)
 
