@@ -75,7 +75,7 @@ def sizes(folder: Path) -> None:
 def lessons(folder: Path) -> None:
     for task, driver, episodes in LESSONS:
         minutes, rates = [], {"random": [], "efficient": []} | ({} if SHORT else {"two-layer": []})
-        rates |= {"model": []} if task == "guidance" else {}
+        rates["model" if task == "guidance" else "residual"] = []
         for seed in SEEDS:
             _, taken, recorder = play(folder, {}, task=task, method=driver, episodes=episodes, seed=seed)
             minutes.append(taken)

@@ -39,7 +39,8 @@ def cases():
     for options in "--on sim", "--on virtual --set time_limit=6", "--robot robot.toml", "--unattended":
         yield "guidance", "model", 3, options
     for kind in "still", "shy", "wary":
-        yield "approach", "efficient", 6, f"--set partner.kind={kind}"
+        for method in "efficient", "residual", "controller":
+            yield "approach", method, 6, f"--set partner.kind={kind}"
     for method in METHODS:
         yield "capture", method, 300, ""
     for method in TEAMS:

@@ -2,6 +2,7 @@
 
 tlrl train examples/keep_pace.py:KeepPace --out runs/pace
 tlrl run runs/pace/policy.npz --task examples/keep_pace.py:KeepPace --on virtual
+tlrl train examples/keep_pace.py:KeepPace --method residual --set task.gain=0.2 --out runs/offsets
 """
 
 from tlrl_embedded.toolkit import Axis, Layer, Scene, Task
@@ -26,6 +27,7 @@ class KeepPace(Task):
     time_limit = 20.0
     scene = Circling
 
+    gain = 2.0  # The controller's speed for each metre too far.
     kept = 0  # Decisions in a row at the right distance. Each episode has a new instance.
 
     def observe(self):
@@ -38,3 +40,10 @@ class KeepPace(Task):
         if self.kept == 10:
             return 10.0, True
         return (0.5 if self.kept else 0.0), False
+
+    def control(self):
+        """Only the `controller` and `residual` methods need this."""
+        if not self.tracker.found:
+            return self.primitives.face(0.0)
+        speed = self.gain * (self.tracker.distance - 0.275)
+        return self.primitives.face(min(speed, self.profile.wheels.cruise_speed))

@@ -46,7 +46,9 @@ def test_a_run_replays_to_the_same_states_and_actions(tlrl, trained, replayed):
     }
 
 
-@pytest.mark.parametrize(("task", "method"), [("guidance", "two-layer"), ("approach", "efficient")])
+@pytest.mark.parametrize(
+    ("task", "method"), [("guidance", "two-layer"), ("approach", "efficient"), ("approach", "residual")]
+)
 def test_training_and_its_resumption_replay_exactly(tlrl, replayed, rows, task, method):
     tlrl(f"train {task} --method {method} --record --out run --episodes 2 --set time_limit=10")
     before = FIRST.read_bytes()
@@ -115,7 +117,10 @@ def test_recordings_alone_teach_a_policy_that_beats_random(tlrl, rows):
 
     tlrl("train approach --method scripted --record --episodes 10 --out run")
     moves = sum(int(row["steps"]) for row in rows("run"))
-    assert f"from {moves} recorded moves" in tlrl("train approach --recordings run --out taught").stdout
+    assert (
+        f"from {moves} recorded moves"
+        in tlrl("train approach --method efficient --recordings run --out taught").stdout
+    )
     assert rows("taught") == []
     tlrl("train approach --method random --episodes 1 --out random")
     assert success("taught") >= success("random") + 0.6

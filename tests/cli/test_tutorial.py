@@ -109,5 +109,5 @@ def test_the_first_run_on_hardware_goes_as_typed_through_a_serial_port(tlrl, por
     for command in COMMANDS:
         if "runs/twin" in command:
             tlrl(changed(command, SHORTER).removeprefix("tlrl "), "--yes")
-    assert [row["steps"] for row in rows("runs/floor")] == ["4"]
+    assert [row["steps"] for row in rows("runs/floor")] == ["2"]
     assert Path("runs/floor/recordings/0001.mcap").exists()

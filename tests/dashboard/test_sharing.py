@@ -21,6 +21,7 @@ from tlrl_embedded.recording.messages import DecisionMessage
 from tlrl_embedded.recording.reader import Recording
 from tlrl_embedded.recording.recorder import Recorder
 from tlrl_embedded.recording.replay import open_replay
+from tlrl_embedded.tasks.approach.task import ACTIONS
 from tlrl_embedded.tasks.config import parse_config
 
 RATE, STEP = 30, 15  # ticks in a second, and in a primitive
@@ -153,7 +154,7 @@ def test_stop_holds_an_unattended_robots_reset(play):
 
 def test_stop_holds_a_reset_at_the_pins(play):
     person = Person({40: Arbiter.stop, 200: resume})
-    play(person, on="virtual", steps=1, unattended=True, task="approach")
+    play(person, agent=None, on="virtual", steps=1, unattended=True, task="approach")
     assert person.ticks[40] == (True, True, True)
     assert not any(seen.pins for seen in person.ticks[41:201])
     assert any(seen.pins and seen.between for seen in person.ticks[201:])
@@ -291,6 +292,40 @@ def test_the_model_method_learns_from_a_persons_moves_and_presses(play):
     feedback = learner.layer_values(person.decisions[-2].observation)[1]
     assert np.flatnonzero(feedback).tolist() == [TOWARD]
     assert feedback[TOWARD] < -0.15
+
+
+def test_offsets_learn_from_those_of_a_persons_moves_that_are_like_one(play, tmp_path):
+    """Far from the partner `toward` is what the controller does, and `away` is like no offset."""
+    toward, away, circle = map(ACTIONS.index, ("toward", "away", "circle"))
+    keys = holding(toward, 96, 119) | holding(away, 119, 143) | holding(circle, 143, 167)
+    person = Person({110: press(1), 125: press(-1)}, keys)
+    learner = play(person, agent=None, steps=16, task="approach", record_in=tmp_path)
+    decisions = person.decisions
+    stood_for = {(each.primitive, each.action) for each in decisions if each.by_person}
+    assert stood_for == {(toward, 0), (away, None), (circle, person.environment.actions.index("circle"))}
+    taught = [end for start, end in pairwise(decisions) if start.action is not None and not end.after_break]
+    moments = learner.to_archive().arrays["learner/moments"]
+    assert list(moments["reward"][moments["action"] >= 0]) == [end.reward for end in taught]
+    assert [end.added_reward for end in taught if end.added_reward] == [1]
+    with open_replay(Recording(tmp_path / "0001.mcap")) as replay:
+        assert replay.run().sightings.states_differ == 0
+
+
+def test_good_and_bad_change_how_often_an_offset_is_chosen(play):
+    def share_of_slower(sign):
+        class Judge(Person):
+            judged = 0
+
+            def on_tick(self, tick):
+                if len(self.decisions) > self.judged and self.arbiter.presses.open:
+                    self.judged = len(self.decisions)
+                    press(sign, times=self.decisions[-1].action == 1)(self.arbiter)
+
+        person = Judge()
+        learner = play(person, agent=None, steps=16, episodes=10, task="approach")
+        return np.mean([learner.act(decision.observation) == 1 for decision in person.decisions])
+
+    assert share_of_slower(1) > share_of_slower(-1) + 0.4
 
 
 def test_the_deciding_layer_is_the_one_that_gives_the_best_action_its_lead():

@@ -24,7 +24,7 @@ from tlrl_embedded.runs.rule_policy import load_policy
 PURSUIT = "pursuit --episodes 1 --set pursuit.size=3 --set pursuit.hunters=2 --set pursuit.targets=1"
 POLICIES = {
     "two-layer": "approach --method two-layer --episodes 2 --set time_limit=4",
-    "efficient": "approach --episodes 3 --set time_limit=3",
+    "efficient": "approach --method efficient --episodes 3 --set time_limit=3",
     "scripted": "guidance --method scripted --episodes 1 --set time_limit=2",
     "gym": "gym:CartPole-v1 --method sarsa1 --episodes 1",
     "team-efficient": PURSUIT,

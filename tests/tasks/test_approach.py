@@ -104,9 +104,25 @@ def test_a_reset_backs_off_to_a_starting_gap(task, performing):
 
 @pytest.mark.parametrize("kind", ["weaving", "shy", "wary"])
 def test_it_learns_what_chance_cannot_do(predictor, kind):
-    config = parse_config({"task": "approach"}, "test").with_settings({"partner.kind": kind})
+    config = parse_config({"task": "approach", "method": "efficient"}, "test").with_settings(
+        {"partner.kind": kind}
+    )
     with config.open(predictor) as world:
         learners = [config.chosen_method.build(world, seed, {}) for seed in range(3)]
         runs = [world.play_many(learner, 0, seed, range(30)) for seed, learner in enumerate(learners)]
         assert np.array(runs)["success"][:, 20:].mean() >= 0.8
         assert world.play_many(RandomAgent(len(ACTIONS)), 1, 0, range(10))["success"].mean() <= 0.2
+
+
+def test_the_hold_is_judged_on_the_gap_at_the_exposure_and_not_on_where_the_robot_has_gone_since(predictor):
+    """Both walk at 0.1 m/s, and frames are 0.2 s old: the tracker's gap is 2 cm short of the true one."""
+
+    def achieved(gap):
+        task = Approach(FullProfile(), predictor)
+        for now in np.arange(0, 7, 0.1):
+            seen = Sighting(now - 0.2, {"agent": Detection(0.5, gap + 0.1, 0.0)})
+            task.sense(Reading(now, now / 10, now / 10, 0.0, CLEAR, (), 7.4), seen)
+        assert task.caution.gap() == pytest.approx(gap - 0.02)
+        return task.judge()[1]
+
+    assert [achieved(gap) for gap in (0.19, 0.21, 0.29, 0.31)] == [False, True, True, False]

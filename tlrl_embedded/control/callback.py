@@ -24,7 +24,7 @@ class Decision(NamedTuple):
     added_reward: float
     """The part of `reward` that a person gave."""
     action: int | None
-    """None for an episode's last observation."""
+    """None for an episode's last observation, and for a person's move that is like none of the method's."""
     terminated: bool
     learner: Learner | None
     """Whose values stand behind the action, whether or not it is learning."""

@@ -191,8 +191,9 @@ def _choice(valued: Valued | None, status: str) -> dict[str, Any]:
     if valued is None:
         return {"action": None, "choice": None, "values": None}
     decision, by_layer, combined = valued
-    action = decision.action if status == ("person" if decision.by_person else "policy") else None
-    shown: dict[str, Any] = {"action": None if action is None else decision.primitive, "choice": action}
+    under_way = status == ("person" if decision.by_person else "policy")
+    action = decision.action if under_way else None
+    shown: dict[str, Any] = {"action": decision.primitive if under_way else None, "choice": action}
     if decision.learner is None or by_layer is None or combined is None:
         return shown | {"values": None}
     own = None if decision.by_person else action

@@ -113,6 +113,8 @@ class LearnerMethod(Method):
     """How often it must go over recorded moves to learn from them."""
     heeds_rewards = True
     """Whether it learns from what a move paid, and not only from where it led."""
+    defaults: Mapping[str, Any] = {}
+    """Where they differ from the learner's own."""
 
     def arguments(self, environment: Environment, seed: int, settings: Mapping[str, Any]) -> dict[str, Any]:
         """The learner's keywords."""
@@ -121,7 +123,7 @@ class LearnerMethod(Method):
             "layers": environment.layers,
             "gamma": environment.gamma,
         }
-        return {"seed": seed, **usual, **self.declared(environment), **settings}
+        return {"seed": seed, **usual, **self.defaults, **self.declared(environment), **settings}
 
     def declared(self, environment: Environment) -> dict[str, Any]:
         """The defaults that the task gives this method, as attributes named METHOD_KEY."""

@@ -46,7 +46,7 @@ class Relearner(Decider):
             teach_move(learner, last, recorded)
         elif recorded.added_reward:
             learner.feedback(last.observation, self._action, recorded.added_reward)
-        if recorded.action is not None:
+        if recorded.action is not None or recorded.by_person:
             observation = recorded.observation
             self._action = (
                 learner.step(recorded.reward, observation)

@@ -19,6 +19,8 @@ METHODS = {
 """Those for a task that one agent plays."""
 ROBOT_METHODS = {
     "model": f"{__name__}.methods.model:Model",
+    "residual": f"{__name__}.methods.residual:Residual",
+    "controller": f"{__name__}.methods.residual:Controller",
 }
 """Those that need a robot, and meet its task through an adapter."""
 DEFAULT_METHOD = "efficient"

@@ -26,8 +26,8 @@ class Adapter:
         """What gives each tick's command for one of the method's actions, in this episode."""
         return task.command
 
-    def nearest(self, task: Task, primitive: int) -> int:
-        """The method's action that best stands for a primitive, as things are now."""
+    def nearest(self, task: Task, primitive: int) -> int | None:
+        """The method's action that best stands for a primitive, as things are now, if any is like it."""
         return primitive
 
     def primitive(self, action: int) -> int | None:

@@ -11,6 +11,7 @@ from tlrl_embedded.learning.episodes import Agent, Observation, Outcome
 from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.model.profile import Profile
+from tlrl_embedded.model.values import Command
 from tlrl_embedded.platforms.base import Platform
 from tlrl_embedded.tasks.adapter import Adapter
 from tlrl_embedded.tasks.task import FAILED, Failure, Task
@@ -57,15 +58,16 @@ class RobotEpisode:
         self._observation = self._adapter.observe(self.task, self.task.observe())
         return self._observation
 
-    def step(
-        self, action: int, meanwhile: Callable[[], None] | None = None, key: int | None = None
+    def step(self, action: int, meanwhile: Callable[[], None] | None = None) -> Outcome:
+        self._tell(action)
+        return self._perform(self._commands, action, meanwhile)
+
+    def _perform(
+        self, commands: Callable[[int], Command], action: int, meanwhile: Callable[[], None] | None
     ) -> Outcome:
-        """With a person's `key`, that primitive is carried out, and `action` only stands for it."""
-        self._tell(action, key)
-        commands, chosen = (self._commands, action) if key is None else (self.task.command, key)
         overrides = self._loop.overrides
         try:
-            self._loop.perform(commands, chosen, self._ticks, meanwhile)
+            self._loop.perform(commands, action, self._ticks, meanwhile)
         except OverruledError:
             return self._cut_short(overrides)
         self._steps_left -= 1
@@ -91,7 +93,8 @@ class RobotEpisode:
     def play(self, agent: Agent) -> None:
         """A step's reward goes to the action that was carried out, so a learner observes a person's.
 
-        A step teaches nothing if it was cut short, or ended with a part of the robot in doubt.
+        A step teaches nothing if it was cut short, ended with a part of the robot in doubt, or was a
+        person's move that is like none of the method's actions.
         """
         self._learning = not isinstance(agent, FixedAgent)
         learner = agent.learner if isinstance(agent, FixedAgent) else agent
@@ -108,9 +111,14 @@ class RobotEpisode:
                 # A policy that is being scored gets no credit for an episode in which a person drove.
                 self._no_credit |= not (self._learning or self._arbiter.by_hand)
                 agent.abandon()
-                action = self._adapter.nearest(self.task, key)
-            observation, reward, terminated, truncated = self.step(action, meanwhile, key)
-            teaches = not (self._after_break or self._supervisor.in_doubt())
+                nearest = self._adapter.nearest(self.task, key)
+                self._tell(nearest, key)
+                outcome = self._perform(self.task.command, key, meanwhile)
+                credited, action = nearest is not None, nearest or 0
+            else:
+                credited, outcome = True, self.step(action, meanwhile)
+            observation, reward, terminated, truncated = outcome
+            teaches = credited and not (self._after_break or self._supervisor.in_doubt())
             if teaches and self._added_reward:
                 agent.feedback(before, action, self._added_reward)
             if teaches and key is None:

@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from typing import ClassVar, NamedTuple
 
@@ -59,6 +59,17 @@ class Task(Perception, ABC):
     """Other layers for the efficient method, if `layers` do not suit it."""
     efficient_optimism: ClassVar[float | None] = None
     """The efficient method's `optimism`, if its default does not suit the task."""
+    residual_offsets: ClassVar[Mapping[str, tuple[float, float]]] = {
+        "slower": (-0.4, 0.0),
+        "faster": (0.4, 0.0),
+        "more left": (0.0, 0.2),
+        "more right": (0.0, -0.2),
+    }
+    """What the residual method may add to `control`: forward and to the left, in cruise speeds at a wheel."""
+    residual_actions: ClassVar[Sequence[str]] = ()
+    """Those of `actions` that it may choose instead."""
+    residual_primitive_time: ClassVar[float | None] = None
+    """How long its choices last, if not `primitive_time`."""
     symmetry: ClassVar[Symmetry | None] = None
     gamma: ClassVar[float] = 0.9
     actions: ClassVar[Sequence[str]] = PRIMITIVES
@@ -101,6 +112,17 @@ class Task(Perception, ABC):
     def places(self) -> Places:
         """For the `model` method, in a task that moves its partner to a goal."""
         raise NotImplementedError
+
+    def control(self) -> Command:
+        """A hand-written continuous controller, for the `controller` and `residual` methods.
+
+        It may be asked twice in a tick, so any state that it keeps is updated in `sense`.
+        """
+        raise NotImplementedError
+
+    def shield(self, command: Command) -> Command:
+        """Make the controller's command safe, after any offset has been added to it."""
+        return command
 
     def reset(self, random: np.random.Generator) -> Manoeuvre:
         """Under `--unattended`, get ready for an episode: yield a Command for each tick, and return.

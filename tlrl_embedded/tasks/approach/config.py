@@ -16,6 +16,7 @@ ROOM = 3.25
 
 class ApproachConfig(RobotConfig):
     task_class = Approach
+    default_method = "residual"
     default_episodes = Episodes(few=50, many=1000, evaluation=100)
 
     def staged_profile(self) -> Profile:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import ClassVar
 
 import numpy as np
 
@@ -34,7 +35,10 @@ CROWDED_REWARD, LOST_REWARD = -2.0, -1.0
 PROGRESS_REWARD = 0.75
 """For each tolerance by which an action brought the gap nearer to the one to hold."""
 SURE_SHARE, SURE_SECONDS = 0.9, 0.2
-"""The camera errs and lags, so it must show the gap within less than the tolerance, for a little longer."""
+"""The camera errs, so it must show the gap within less than the tolerance, for a little longer."""
+
+GAIN, STEERING, MAX_TURN_RATE = 8.0, 4.0, 3.0
+"""The controller's speed for each metre of error, its turn rate for each radian, and the most of that."""
 
 RETREAT_SECONDS = 30.0
 
@@ -48,6 +52,10 @@ class Approach(Task):
         Layer(["excess", "leaving"], bins=[12, 1]),
     )
     efficient_optimism = 0.25
+    residual_offsets: ClassVar = {"slower": (-0.4, 0.0)}
+    residual_actions = ("circle",)
+    residual_primitive_time = 0.4
+    residual_gamma = 0.963
     gamma = 0.975
     actions = ACTIONS
     primitive_time = 8 / 30  # A whole number of frames at the usual rates.
@@ -61,6 +69,7 @@ class Approach(Task):
         self._cruise = profile.wheels.cruise_speed
         self._rotation = 0.0
         self._orbit: int | None = None
+        self._seen_within = False
         self._held_since = math.inf
         self._last_miss: float | None = None
         self._crowded = False
@@ -70,20 +79,35 @@ class Approach(Task):
         seen = self.tracker.seen
         if seen is not None and seen.rotation is not None:
             self._rotation = wrap(seen.rotation)
-        if self.tracker.found and abs(self._excess()) < SURE_SHARE:
+        if seen is not None:
+            # The tracker's gap is from the robot now to the partner a latency ago, and so never was the gap.
+            self._seen_within = abs(self._excess(seen.distance)) < SURE_SHARE
+        if self.tracker.found and self._seen_within:
             self._held_since = min(self._held_since, sighting.time)
         else:
             self._held_since = math.inf
         self._crowded |= self.caution.crowded(reading)
 
     def command(self, action: int) -> Command:
-        if self.caution.too_close():
-            action = AWAY
         if action == CIRCLE and self.tracker.found:
-            command = self._circle()
-        else:
-            self._orbit = None
-            command = self.primitives.face(0.0 if action == CIRCLE else SPEEDS[action] * self._cruise)
+            return self.shield(self._circle())
+        self._orbit = None
+        return self.shield(self.primitives.face(0.0 if action == CIRCLE else SPEEDS[action] * self._cruise))
+
+    def control(self) -> Command:
+        """Speed in proportion to the gap's error, and turn in proportion to the partner's bearing."""
+        self._orbit = None
+        if not self.tracker.found:
+            return self.primitives.face(0.0)
+        bearing = self.tracker.bearing
+        forward = clamp(GAIN * (self.caution.gap() - self._goal.distance), self._cruise)
+        forward *= max(math.cos(bearing), 0.0)
+        turn = clamp(STEERING * bearing, MAX_TURN_RATE) * self.profile.wheels.track / 2
+        return Command(forward - turn, forward + turn, bearing)
+
+    def shield(self, command: Command) -> Command:
+        if self.caution.too_close():
+            self._orbit, command = None, self.primitives.face(-self._cruise)
         return self.caution.apply(command, self.reading)
 
     def observe(self) -> Sequence[float]:
@@ -91,14 +115,14 @@ class Approach(Task):
         if not self.tracker.found:
             return UNSEEN, 0.0, UNSEEN
         return (
-            max(NEAREST, self._excess()),
+            max(NEAREST, self._excess(self.tracker.distance)),
             math.degrees(abs(self._rotation)),
             UNSEEN if velocity is None else clamp(velocity.away / self._cruise, 2.0),
         )
 
     def judge(self) -> tuple[float, bool]:
         crowded, self._crowded = self._crowded, False
-        miss = abs(self._excess()) if self.tracker.found else None
+        miss = abs(self._excess(self.tracker.distance)) if self.tracker.found else None
         was, self._last_miss = self._last_miss, miss
         if crowded or miss is None:
             return CROWDED_REWARD if crowded else LOST_REWARD, False
@@ -139,6 +163,6 @@ class Approach(Task):
             self.primitives.orbit_radius = self.tracker.distance
         return self.primitives.command(self._orbit)
 
-    def _excess(self) -> float:
-        """How much wider the gap is than it should be, in tolerances."""
-        return (self.caution.gap() - self._goal.distance) / self._goal.tolerance
+    def _excess(self, distance: float) -> float:
+        """How much wider the gap is than it should be, in tolerances, with the partner at this distance."""
+        return (distance - 2 * self.profile.body.radius - self._goal.distance) / self._goal.tolerance
