@@ -65,8 +65,29 @@ def emulated_ticks():
             yield {"reading": repr(astuple(platform.robot.read())), "frame": frame, "seen": seen}
 
 
+def furnished_steps():
+    """Partners walk through the flat, and the robot drives into things."""
+    from tlrl_embedded.model.profile import Profile
+    from tlrl_embedded.sim.eye import GeometricEye
+    from tlrl_embedded.sim.scene import Scene
+    from tlrl_embedded.tasks.world_file import read_world
+
+    flat = read_world(Path(__file__).parents[2] / "examples/worlds/flat.toml")
+    start = {"at": (0.0, -0.4), "heading_deg": 180}
+    profile = Profile().updated({"world": flat.model_dump() | {"robot": start}}, "the trace")
+    scene = Scene(profile, np.random.default_rng(0))
+    world, eye = scene.world, GeometricEye(scene.world, scene.world.robot)
+    world.robot.left.aim_for(0.3)
+    world.robot.right.aim_for(0.31)
+    for second in range(1, 9):
+        scene.wait_until(second)
+        values = [value for body in world.bodies for value in astuple(body.pose)]
+        values += [seen.distance for seen in eye.look().objects.values()]
+        yield [float(value).hex() for value in (*values, world.cast(world.robot, 0.6, 0.8, 9))]
+
+
 def trace():
-    steps, ticks = list(simulated_steps()), list(emulated_ticks())
+    steps, ticks = [*simulated_steps(), *furnished_steps()], list(emulated_ticks())
     files = {
         name: module.__file__ for name, module in sys.modules.items() if name.startswith("tlrl_embedded")
     }

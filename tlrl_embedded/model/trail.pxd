@@ -17,7 +17,7 @@ cdef class Trail:
     @cython.locals(row=Py_ssize_t)
     cpdef void record(self, double time, Pose pose)
 
-    @cython.locals(earlier=Py_ssize_t, later=Py_ssize_t, share=double)
+    @cython.locals(earlier=Py_ssize_t, later=Py_ssize_t, share=double, pose=Pose)
     cpdef Pose at(self, double time)
 
     cdef double _between(self, Py_ssize_t earlier, Py_ssize_t later, double share)

@@ -1,3 +1,4 @@
+# cython: boundscheck=False, wraparound=False, initializedcheck=False
 """Where a robot was a moment ago, which is when its newest frame was exposed."""
 
 import math
@@ -52,12 +53,13 @@ class Trail:
             share = 0.0
         else:
             share = (time - self._rows[earlier]) / (self._rows[later] - self._rows[earlier])
-        return Pose(
-            self._between(earlier + 1, later + 1, share),
-            self._between(earlier + 2, later + 2, share),
-            self._between(earlier + 3, later + 3, share),
-            self._between(earlier + 4, later + 4, share),
-        )
+        # Compiled, this is several times as fast as passing them to Pose().
+        pose = Pose.__new__(Pose)
+        pose.x = self._between(earlier + 1, later + 1, share)
+        pose.y = self._between(earlier + 2, later + 2, share)
+        pose.heading = self._between(earlier + 3, later + 3, share)
+        pose.neck = self._between(earlier + 4, later + 4, share)
+        return pose
 
     def _between(self, earlier: int, later: int, share: float) -> float:
         return self._rows[earlier] + share * (self._rows[later] - self._rows[earlier])

@@ -33,4 +33,5 @@ cdef class GeometricEye:
     @cython.locals(side=int)
     cdef bint _is_hidden(self, Body body, double x, double y, double width, double height)
     cdef double _depth(self, Detection seen)
+    @cython.locals(seen=Detection)
     cdef Detection _cylinder(self, double x, double y, double diameter, double size, double nearest)

@@ -151,7 +151,7 @@ class GeometricEye:
         if ahead <= nearest or ahead * self._edge_sin - abs(aside) * self._edge_cos < diameter / 2:
             return None
         apparent_size = self._focal * size / ahead
-        return Detection(
-            0.5 - self._focal * aside / ahead + self._world.noise.normal(0.3 * self._pixel),
-            length(dx, dy) * (1 + self._world.noise.normal(0.3 * self._pixel / apparent_size)),
-        )
+        seen = Detection.__new__(Detection)  # Compiled, it is several times as fast as Detection().
+        seen.x = 0.5 - self._focal * aside / ahead + self._world.noise.normal(0.3 * self._pixel)
+        seen.distance = length(dx, dy) * (1 + self._world.noise.normal(0.3 * self._pixel / apparent_size))
+        return seen

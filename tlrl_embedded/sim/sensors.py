@@ -81,4 +81,4 @@ class Sensors:
         """From the body's centre along a ray to the first solid or other body."""
         ux = self._ray_ahead[ray] * self._cos - self._ray_aside[ray] * self._sin
         uy = self._ray_ahead[ray] * self._sin + self._ray_aside[ray] * self._cos
-        return self._world.cast(self._body, ux, uy, FAR)
+        return self._world.cast_from(self._body, self._pose.x, self._pose.y, ux, uy, FAR)
