@@ -82,3 +82,17 @@ def test_both_eyes_lose_a_marker_at_the_same_range(make_scene, make_profile, eye
     for depth, seen in (0.8 * sight, True), (1.2 * sight, False):
         scene = make_scene((0.03, (10 if name == "cage" else 0) - depth, pi / 2), (0, 0, 1), **camera)
         assert (name in eye(scene.world).look().objects) == seen
+
+
+@pytest.mark.parametrize(("exposure", "smear"), [(None, 0), (0.02, 8.4), (0.033, 13.8)])
+def test_an_exposure_smears_the_frame_by_the_turn_that_it_lasts(make_scene, exposure, smear):
+    """At 90 degrees a second, a focal length of 266 pixels gives 418 pixels a second."""
+    settings = {"camera__exposure": exposure, "camera__noise": 0, "neck__speed_deg": 90}
+    scene = make_scene((0, 0, -0.15 * pi / 2), (0.4, 0, 0), **settings)
+    scene.world.robot.neck_target = 1
+    scene.wait_until(0.2)
+    eye = rendered(scene.world)
+    assert eye.look().objects["agent"].x == pytest.approx(0.5, abs=0.005)
+    # Across the seam between yellow and green, the red light falls at every pixel of the smear.
+    red = eye.frame[134, 148:172, 2] ** 2.0
+    assert np.sum(np.diff(red) < -0.01 * np.ptp(red)) == pytest.approx(smear + 0.5, abs=1)

@@ -347,3 +347,10 @@ def test_a_lone_corner_gives_the_cage_only_if_the_middle_must_be_out_of_the_fram
     near = post(0.35, side * 0.05, *colours)
     assert cage(*near).x == (side > 0)
     assert cage(*near, *collar(0.2, side * -0.04, 0)) is None
+    assert cage(*near, *collar(0.2, side * -0.13, 0)) is None
+
+
+def test_a_camera_that_is_off_level_reads_smear_once_it_has_seen_a_sharp_collar():
+    sharp = np.roll(photograph(*collar(0.7, 0, 2.6)), 18, axis=0)
+    assert walk(smeared(sharp)) == {}
+    assert walk(sharp, smeared(sharp))["agent"].distance == pytest.approx(0.7, rel=0.05)

@@ -1,28 +1,57 @@
 """An eye that sees only pixels: rendered frames through the real vision pipeline."""
 
+import math
+
+import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from tlrl_embedded.model.geometry import wrap
 from tlrl_embedded.model.values import Sighting
 from tlrl_embedded.sim.body import Body
 from tlrl_embedded.sim.renderer import Renderer
 from tlrl_embedded.sim.world import World
 from tlrl_embedded.vision.detector import Detector
 
+PIXELS_APART, MAX_INSTANTS = 1.5, 16
+"""An exposure is the mean of instants drawn through it, between which the picture moves this little."""
 
-def frame_at(world: World, renderer: Renderer, time: float, viewer: Body | None = None) -> NDArray[np.uint8]:
+
+def frame_at(
+    world: World, renderer: Renderer, time: float, viewer: Body | None = None, noisy: bool = True
+) -> NDArray[np.uint8]:
     """What the robot's camera, or another viewer's, saw at one instant."""
     viewer = viewer or world.robot
     lens = viewer.trail.at(time)
     others = [(pose.x, pose.y, pose.heading) for pose in (body.trail.at(time) for body in world.bodies[1:])]
     wearer = others.pop(0) if world.partners else None
     renderer.enter(world.room)
-    return renderer.draw((lens.x, lens.y, lens.heading + lens.neck), wearer, others)
+    return renderer.draw((lens.x, lens.y, lens.heading + lens.neck), wearer, others, noisy)
 
 
 def arriving_frame(world: World, renderer: Renderer) -> NDArray[np.uint8]:
-    """The frame that reaches the robot now, which shows the world as it was a latency ago."""
-    return frame_at(world, renderer, world.time - world.profile.camera.latency)
+    """The frame that reaches the robot now. The middle of its exposure was a latency ago."""
+    camera = world.profile.camera
+    middle, exposure = world.time - camera.latency, camera.exposure
+    count = 1
+    if exposure:
+        start, end = (_bearings(world, middle + side * exposure / 2) for side in (-1, 1))
+        turn = max(abs(wrap(a - b)) for a, b in zip(start, end, strict=True))
+        count = min(1 + int(turn * camera.focal * camera.width / PIXELS_APART), MAX_INSTANTS)
+    if not exposure or count == 1:
+        return frame_at(world, renderer, middle)
+    # What adds up is light, which is about the square of a pixel's level.
+    light = np.zeros((camera.height, camera.width, 3), np.float32)
+    for time in middle + exposure * ((np.arange(count) + 0.5) / count - 0.5):
+        cv2.accumulateSquare(frame_at(world, renderer, time, noisy=False), light)
+    return renderer.add_noise(np.rint(np.sqrt(light / count)).astype(np.uint8))
+
+
+def _bearings(world: World, time: float) -> list[float]:
+    """From the camera's axis: that of a far landmark, and then of each other body."""
+    lens, *others = (body.trail.at(time) for body in world.bodies)
+    directions = 0.0, *(math.atan2(pose.y - lens.y, pose.x - lens.x) for pose in others)
+    return [direction - lens.heading - lens.neck for direction in directions]
 
 
 class RenderedEye:

@@ -154,7 +154,9 @@ class Renderer:
         """Restart the noise: the same seed and poses give the same frames."""
         self._random = np.random.default_rng(seed)
 
-    def draw(self, camera: Pose, follower: Pose | None, others: Sequence[Pose] = ()) -> NDArray[np.uint8]:
+    def draw(
+        self, camera: Pose, follower: Pose | None, others: Sequence[Pose] = (), noisy: bool = True
+    ) -> NDArray[np.uint8]:
         """A new BGR frame, from the camera's (x, y, yaw) and the (x, y, heading) of the collar's wearer.
 
         `others` are the poses of the remaining partners, and then of the pushable things.
@@ -181,13 +183,18 @@ class Renderer:
         for cylinder in sorted(cylinders, key=self._distance_to, reverse=True):
             self._draw_cylinder(cylinder)
         columns = self._columns.view(np.uint8).reshape(self._width, self._height, 4)
-        frame = self._optics.apply(cv2.cvtColor(cv2.transpose(columns), cv2.COLOR_BGRA2BGR))
+        frame = np.asarray(
+            self._optics.apply(cv2.cvtColor(cv2.transpose(columns), cv2.COLOR_BGRA2BGR)), np.uint8
+        )
+        return self.add_noise(frame) if noisy else frame
 
+    def add_noise(self, frame: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        """The sensor's, in place."""
         start = int(self._random.random() * frame.size)
         window = slice(start, start + frame.size)
         cv2.add(frame, self._brighter[window].reshape(frame.shape), frame)
         cv2.subtract(frame, self._darker[window].reshape(frame.shape), frame)
-        return np.asarray(frame, np.uint8)
+        return frame
 
     def _distance_to(self, cylinder: _Cylinder) -> float:
         return length(cylinder.x - self._x, cylinder.y - self._y)

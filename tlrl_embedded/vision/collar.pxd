@@ -9,7 +9,7 @@ from tlrl_embedded.vision.cylinder cimport Cylinder, filled
 from tlrl_embedded.vision.track cimport Track
 
 cdef double QUARTER, SEAM_TOLERANCE, MAX_SPIN, MIN_CONTRAST, SHARP, SEAM_STEP, MIN_LIKENESS, SMALL_LIKENESS
-cdef double MAX_UNEVENNESS, NO_FIT
+cdef double MIN_STEP, MAX_UNEVENNESS, NO_FIT
 
 cpdef int neighbour(int label, int side) noexcept
 @cython.locals(rim=int)
@@ -26,7 +26,7 @@ cdef class CollarFinder:
 
     cpdef void try_run(self)
     cdef void _try_end(self, int side)
-    @cython.locals(wider=Band)
+    @cython.locals(wider=Band, least=double)
     cdef bint _read(self, int x, bint strict)
     @cython.locals(first=Band, last=Band, start=Band, end=Band, choice=int, best=double, doubt=double, blurred=bint)
     cdef bint _outline(self, Band upright, Band before, Band main, Band after, bint faint)

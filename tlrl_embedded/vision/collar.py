@@ -17,6 +17,8 @@ MAX_SPIN = QUARTER * 15 / 90
 """How far a partly hidden collar may have turned since it was last seen."""
 MIN_CONTRAST, SHARP = 0.12, 0.35
 """Paper ends sharply; a highlight or a patch of carpet fades out."""
+MIN_STEP = 16.0
+"""Grey levels. In deep shade, noise alone makes smaller steps."""
 SEAM_STEP = 0.4
 """Where carpet drifts from green to yellow, the colour barely changes."""
 MIN_LIKENESS, SMALL_LIKENESS = 0.55, 0.6
@@ -80,7 +82,8 @@ class CollarFinder:
         upright = column.band(seed.label, scan.row)
         if upright is None or upright.size < 3:
             return False
-        if column.contrast(upright, -1) < MIN_CONTRAST or column.contrast(upright, 1) < MIN_CONTRAST:
+        least = max(MIN_CONTRAST, MIN_STEP / max(upright.chroma, 1))
+        if column.contrast(upright, -1) < least or column.contrast(upright, 1) < least:
             return False
         # Measure across the middle: near its rim, perspective narrows the collar.
         row.place(upright.middle, upright.size)
@@ -126,6 +129,8 @@ class CollarFinder:
             return False
         found = Detection(self._shape.x, self._shape.distance, self._rotation(first, main, last))
         self.track.offer(found, doubt, first.first, upright.first, last.last + 1, upright.last + 1)
+        if doubt < FAINT:
+            self.track.tilt = self._shape.tilt
         return best < FAINT
 
     def _stands_out(self, upright: Band, first: Band, main: Band, last: Band) -> bool:

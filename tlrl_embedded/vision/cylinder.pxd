@@ -17,7 +17,7 @@ cdef class Cylinder:
     cdef ColourScan _scan
     cdef Lens _lens
     cdef double _radius, _height, _rise, _ray, _top, _bottom, _upmost, _lowest, _bearing, _depth
-    cdef readonly double x, distance, misfit
+    cdef readonly double x, distance, misfit, tilt
 
     cpdef bint may_end_at(self, double x, double y, int slack)
     cpdef void ends(self, Line column, Band upper, Band lower)

@@ -29,7 +29,8 @@ def filled(scan: ColourScan, label: int, rows: Band, columns: Band) -> bool:
 class Cylinder:
     """Give it `ends`, then `sides` or `one_side`. If they return True, `x` and `distance` hold the place.
 
-    `misfit` is the share by which the width differs from what the height implies.
+    `misfit` is the share by which the width differs from what the height implies, and `tilt` the angle by
+    which the marker is lower than the mounting heights put it.
     """
 
     def __init__(self, scan: ColourScan, lens: Lens, diameter: float, height: float, rise: float) -> None:
@@ -37,7 +38,7 @@ class Cylinder:
         self._scan, self._lens = scan, lens
         self._radius, self._height, self._rise = diameter / 2, height, rise
         self._ray = self._top = self._bottom = self._upmost = self._lowest = 0.0
-        self.x = self.distance = self.misfit = self._bearing = self._depth = 0.0
+        self.x = self.distance = self.misfit = self.tilt = self._bearing = self._depth = 0.0
 
     def may_end_at(self, x: float, y: float, slack: int) -> bool:
         """Whether the top could lie here, or up to `slack` pixels higher, at some distance."""
@@ -127,9 +128,9 @@ class Cylinder:
         self._bearing, self.distance, self._depth = bearing, distance, depth
         self.x = image_x(bearing, self._lens.focal)
         tall, shown, bottom = self._height / depth, self._lowest - self._upmost, -self._rise / depth
-        error = self._top + tall - bottom if math.isnan(self._bottom) else self._bottom - bottom
+        self.tilt = self._top + tall - bottom if math.isnan(self._bottom) else self._bottom - bottom
         fits = self.is_whole() or shown <= tall or self._agrees(shown, tall)
-        return fits and abs(error) <= TILT_TOLERANCE and 0 <= self.x <= 1
+        return fits and abs(self.tilt) <= TILT_TOLERANCE and 0 <= self.x <= 1
 
     def _agrees(self, angle: float, expected: float) -> bool:
         return abs(angle - expected) <= SIZE_TOLERANCE * expected + 0.5 * self._scan.blur * self._lens.pixel

@@ -15,7 +15,7 @@ cdef class Detector:
     cdef CollarFinder _collar
     cdef SmearedCollarFinder _smeared
     cdef PostFinder _posts
-    cdef object _landmarks
+    cdef object _corner, _landmarks
     cdef dict _landmark_boxes
 
     cpdef Sighting detect(self, frame, double time)

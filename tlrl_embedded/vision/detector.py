@@ -11,6 +11,7 @@ from tlrl_embedded.vision.collar import CollarFinder
 from tlrl_embedded.vision.colours import colour_table
 from tlrl_embedded.vision.landmarks import LandmarkFinder
 from tlrl_embedded.vision.lens import Lens
+from tlrl_embedded.vision.lone_corner import LoneCorner
 from tlrl_embedded.vision.posts import PostFinder
 from tlrl_embedded.vision.smeared_collar import SmearedCollarFinder
 from tlrl_embedded.vision.track import Track
@@ -32,6 +33,7 @@ class Detector:
         self._collar = CollarFinder(profile, self._scan, self._lens)
         self._smeared = SmearedCollarFinder(profile, self._scan, self._lens, self._collar.track)
         self._posts = PostFinder(profile, self._scan, self._lens)
+        self._corner = LoneCorner(profile, self._scan, self._posts, self._collar.track)
         self._landmarks = LandmarkFinder(profile) if profile.layout.names else None
         self._landmark_boxes: dict[str, Box] = {}
 
@@ -56,7 +58,7 @@ class Detector:
             objects[PARTNER] = collar.track.found
         left, middle, right = posts.left.found, posts.middle.found, posts.right.found
         cage = cage_from_posts(left, middle, right, self._lens.focal)
-        if cage is not None and not posts.may_have_missed_middle():
+        if cage is not None and (cage.rotation is not None or not self._corner.misleads(cage)):
             objects[CAGE] = cage
         if self._landmarks is not None:
             self._landmark_boxes = {}

@@ -4,7 +4,6 @@ import math
 
 from tlrl_embedded._core.colour_line import Band, Line
 from tlrl_embedded._core.colour_scan import ColourScan
-from tlrl_embedded.model.geometry import bearing_of
 from tlrl_embedded.model.markers import POSTS
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Detection
@@ -15,8 +14,6 @@ from tlrl_embedded.vision.track import FAINT, FOOTLESS, PARTIAL, Track
 
 CODES = [[LABELS[name] for name in code] for code in POSTS]
 MAGENTA, CYAN = LABELS["magenta"], LABELS["cyan"]
-HIDING_RATIO = 2.2
-"""The follower's head can hide all of a post's seams only if the post is this many times as far away."""
 NO_HUE = float("nan")
 SMEAR_SLACK = 0.3
 """In multiples of the scan's `blur`."""
@@ -32,16 +29,15 @@ class PostFinder:
         self._shape = Cylinder(scan, lens, posts.diameter, posts.height, rise)
         self._scan, self._row, self._column = scan, Line(scan, False), Line(scan, True)
         self.left, self.middle, self.right = Track(), Track(), Track()
-        self._focal, self._reach = lens.focal, profile.arena.cage_width / 2 + posts.diameter
         self._left_edge = self._right_edge = 0.0
-        self._leftmost = self._rightmost = 0
+        self.leftmost = self.rightmost = 0
+        """The columns between which lies all that has a post's colours, whether or not it was read."""
 
     def advance(self, time: float) -> None:
         self.left.advance(time)
         self.middle.advance(time)
         self.right.advance(time)
-        # The span of all that may be a post, or hide one.
-        self._leftmost, self._rightmost = self._scan.width, 0
+        self.leftmost, self.rightmost = self._scan.width, 0
 
     def settle(self, collar: Track) -> None:
         """Once the frame has been read, drops the posts that are in doubt."""
@@ -49,29 +45,6 @@ class PostFinder:
         self.left.contest(self.middle)
         self.right.contest(self.middle)
         self.left.contest(self.right)
-        corner = self.right.found if self.left.found is None else self.left.found
-        if corner is None or collar.found is None:
-            return
-        if HIDING_RATIO * collar.found.distance < corner.distance + self._reach:
-            self._suspect(collar.left)
-            self._suspect(collar.right)
-
-    def may_have_missed_middle(self) -> bool:
-        """Whether a corner shows alone, and yet the middle post need not be out of the frame."""
-        left, middle, right = self.left.found, self.middle.found, self.right.found
-        if left is not None and middle is None and right is None:
-            return self._rightmost > self.left.right or not self._reaches(left, 1.0)
-        if right is not None and middle is None and left is None:
-            return self._leftmost < self.right.left or not self._reaches(right, 0.0)
-        return False
-
-    def _reaches(self, corner: Detection, edge: float) -> bool:
-        """Whether that side of the frame is near enough to this corner to cut off the middle post."""
-        angle = abs(bearing_of(corner.x, self._focal) - bearing_of(edge, self._focal))
-        return corner.distance * math.sin(angle) <= self._reach
-
-    def _suspect(self, x: int) -> None:
-        self._leftmost, self._rightmost = min(self._leftmost, x), max(self._rightmost, x)
 
     def try_run(self) -> None:
         """Every post has magenta, the rarer colour in a room, so only that is followed up."""
@@ -98,13 +71,16 @@ class PostFinder:
             return False
         # A post that the frame cuts off is where a lone corner would put it.
         if min(across.first, self._scan.width - 1 - across.last) > self._scan.blur:
-            self._suspect(across.middle)
+            self.leftmost = min(self.leftmost, across.middle)
+            self.rightmost = max(self.rightmost, across.middle)
         lowest, highest = bands[0], bands[-1]
         for start in range(1 + (lowest.label == CYAN)):
             for trim in range(1 + (highest.label == CYAN)):
-                if 2 <= len(bands) - start - trim <= 3 and self._read(
-                    bands[start : len(bands) - trim], across
-                ):
+                part = bands[start : len(bands) - trim]
+                if 2 <= len(part) <= 3 and self._read(part, across, MAGENTA):
+                    return True
+                # Something behind the top band may blur its sides. Three bands cannot be a part of a post.
+                if len(part) == 3 and self._read(part, across, CYAN):
                     return True
         if not strict:
             self._read_top(bands[-1], bands[-2], across)
@@ -126,11 +102,12 @@ class PostFinder:
                 bands.insert(0 if side > 0 else len(bands), band)
         return bands
 
-    def _read(self, bands: list[Band], across: Band) -> bool:
+    def _read(self, bands: list[Band], across: Band, label: int) -> bool:
+        """The width is taken across a band with this label."""
         row, shape = self._row, self._shape
         lowest, highest = bands[0], bands[-1]
         shape.ends(self._column, highest, lowest)
-        level = self._level(bands, across)
+        level = self._level(bands, across, label)
         if level is None:
             return False
         self._find_sides(level)
@@ -175,11 +152,11 @@ class PostFinder:
         if min(self._left_edge - left, right - self._right_edge) > SMEAR_SLACK * blur:
             self._left_edge, self._right_edge = left, right
 
-    def _level(self, bands: list[Band], across: Band) -> Band | None:
+    def _level(self, bands: list[Band], across: Band, label: int) -> Band | None:
         """The post's width, taken high up, where a nearer post stands clear of those behind it."""
         whole, high = self._shape.is_whole(), None
         for band in bands:
-            if band.label == MAGENTA if whole else band.size > self._scan.blur:
+            if band.label == label if whole else band.size > self._scan.blur:
                 high = band
         if high is None:
             return None

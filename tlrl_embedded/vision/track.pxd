@@ -9,6 +9,7 @@ cdef double SURE, MEMORY, MAX_SHIFT, MAX_APPROACH
 cdef class Track:
     cdef readonly Detection found, recent
     cdef readonly int left, top, right, bottom
+    cdef public double tilt
     cdef double _time, _seen, _doubt
 
     cpdef void advance(self, double time)

@@ -22,6 +22,8 @@ class Track:
         self.recent: Detection | None = None
         self._time = self._seen = 0.0
         self._doubt = 0.0
+        self.tilt = 0.0
+        """How far the camera was off level when it last read the marker for sure."""
         self.left = self.top = self.right = self.bottom = 0
 
     def advance(self, time: float) -> None:
@@ -30,6 +32,8 @@ class Track:
             self.recent, self._seen = self.found, self._time
         if not self._time < time <= self._seen + MEMORY:
             self.recent = None
+        if time <= self._time:
+            self.tilt = 0.0
         self.found, self._time = None, time
 
     def expects(self, x: float, distance: float) -> bool:
