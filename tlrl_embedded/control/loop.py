@@ -123,8 +123,8 @@ class ControlLoop:
         permitted = self.supervisor.permit(wanted)
         if self._arbiter is not None:
             self._arbiter.check()
-        safe = self._reflex.apply(permitted, self.reading)
-        self.overrides += safe is not permitted
+        safe = self._reflex.apply(permitted, self.reading, self.sighting)
+        self.overrides += self._reflex.blocked
         applied = self._robot.send(safe)
         if self._latencies is not None:
             self._latencies.sent()

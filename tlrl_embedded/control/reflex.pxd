@@ -2,7 +2,7 @@ cimport cython
 from libc cimport math
 
 from tlrl_embedded.control.obstacles cimport Obstacles
-from tlrl_embedded.model.values cimport Command, Reading
+from tlrl_embedded.model.values cimport Command, Reading, Sighting
 
 
 @cython.final
@@ -11,9 +11,10 @@ cdef class Reflex:
     cdef double _scan_braking_seconds
     cdef Obstacles _obstacles
     cdef int _barred
-    cdef list _guards, _stop_distances
+    cdef list _guards, _stop_distances, _touches
+    cdef readonly bint blocked
 
-    cpdef Command apply(self, Command command, Reading reading)
+    cpdef Command apply(self, Command command, Reading reading, Sighting sighting=*)
 
     @cython.locals(distance=double, guard=int, stop_distance=double, braking_distance=double, near=double, known=bint)
     cdef bint _ir_blocked(self, int way, double speed, Reading reading)

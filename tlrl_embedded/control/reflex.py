@@ -3,12 +3,16 @@
 import math
 
 from tlrl_embedded.control.obstacles import Obstacles
+from tlrl_embedded.control.touch import Touch, creeping
 from tlrl_embedded.model.profile import IR_DELAY, Profile
-from tlrl_embedded.model.values import Command, Reading
+from tlrl_embedded.model.values import Command, Reading, Sighting
 
 
 class Reflex:
-    """Drops any travel toward a near obstacle. A round robot may still turn on the spot, or leave."""
+    """Drops any travel toward a near obstacle. A round robot may still turn on the spot, or leave.
+
+    It lets the robot creep up to what the profile says that it `touches`, while the eye sees that.
+    """
 
     def __init__(self, profile: Profile) -> None:
         # Where the firmware stops the robot, so that it holds no surprise for the loop or a simulated robot.
@@ -23,11 +27,22 @@ class Reflex:
         self._guards = [(abs(angle) < 90) - (abs(angle) > 90) for angle in profile.ir.angles_deg]
         # The obstacle that it last stopped for: which way, and by odometry where the sensors lose it.
         self._barred, self._blind_at, self._turned = 0, 0.0, 0.0
+        braking_distance = self._fastest * max(self._braking_seconds, self._scan_braking_seconds)
+        self._touches = [Touch(profile, thing, braking_distance) for thing in profile.touches]
+        self.blocked = False
+        """Whether it dropped the last command's travel. To slow it to a creep is not to block it."""
 
-    def apply(self, command: Command, reading: Reading) -> Command:
+    def apply(self, command: Command, reading: Reading, sighting: Sighting | None = None) -> Command:
+        self.blocked = False
+        for touch in self._touches:
+            touch.follow(reading, sighting or Sighting(reading.time, {}))
+            if touch.in_the_way and command.left + command.right > 0:
+                command, reading = creeping(command), touch.without_it(reading)
+                self.blocked |= not touch.allowed
         self._obstacles.follow(reading)
         forward = (command.left + command.right) / 2
-        if forward == 0 or not self._blocked(1 if forward > 0 else -1, abs(forward), reading):
+        self.blocked |= forward != 0 and self._blocked(1 if forward > 0 else -1, abs(forward), reading)
+        if not self.blocked:
             return command
         turn = (command.right - command.left) / 2
         return Command(-turn, turn, command.neck)

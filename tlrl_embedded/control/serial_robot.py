@@ -145,6 +145,7 @@ def board_config(profile: Profile) -> Config:
         right_encoder_reversed=wheels.right.encoder_reversed,
         open_loop=not wheels.encoders,
         ir_limit=math.floor(profile.ir_limit),
-        ir_ahead=sum(1 << channel for channel, angle in angles if abs(angle) < 90),
+        # The board cannot tell a thing to be touched from an obstacle. See `Profile.touching`.
+        ir_ahead=sum(1 << channel for channel, angle in angles if abs(angle) < 90 and not profile.touches),
         ir_behind=sum(1 << channel for channel, angle in angles if abs(angle) > 90),
     )

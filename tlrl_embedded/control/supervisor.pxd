@@ -94,7 +94,7 @@ cdef class HeadwayCheck:
     cdef double _slowest, _diagonal, _focal, _blocked_for
 
     cdef void clear(self)
-    cdef bint is_blocked(self, Command wanted, Command allowed, double seconds)
+    cdef bint is_blocked(self, Command wanted, Command allowed, bint blocked, double seconds)
     cdef bint is_spinning(self, Reading reading, Sighting sighting)
     cdef bint _same_scans(self, Reading before, Reading after)
 
@@ -112,6 +112,7 @@ cdef class Supervisor:
     cdef object _wary_profile
     cdef Reflex _reflex
     cdef Reading _last
+    cdef Sighting _last_sighting
     cdef Command _wanted
     cdef bint _unattended, _encoders, _stalls, _stalled
 

@@ -48,6 +48,7 @@ class Supervisor:
     def begin(self) -> None:
         """The robot stands, and may have been moved since the last reading."""
         self._last: Reading | None = None
+        self._last_sighting: Sighting | None = None
         self._wanted = STILL
         self._reflex = Reflex(self._wary_profile)
         self._left.begin()
@@ -116,6 +117,7 @@ class Supervisor:
             check.update(reading, sighting, seconds)
         if last is not None and seconds > 0:
             self._check_motion(STILL if applied is None else applied, last, reading, seconds)
+        self._last_sighting = sighting
         if sighting is not None:
             self._camera.see(sighting, frame)
             if self._unattended and self.headway.is_spinning(reading, sighting):
@@ -134,15 +136,15 @@ class Supervisor:
         self._camera.move(max(abs(left), abs(right)) if driven else 0.0, seconds)
         if self._encoders:
             # The board obeys one of the two, by whether its own reflex acts.
-            wary = self._reflex.apply(applied, last)
+            wary = self._reflex.apply(applied, last, self._last_sighting)
             self._left_speed.update(_greater(applied.left, wary.left), abs(left), seconds)
             self._right_speed.update(_greater(applied.right, wary.right), abs(right), seconds)
             if self._stalls:
                 self._check_wheel(self._left, _lesser(applied.left, wary.left), left, seconds)
                 self._check_wheel(self._right, _lesser(applied.right, wary.right), right, seconds)
         if self._unattended:
-            allowed = self._reflex.apply(self._wanted, last)
-            if self.headway.is_blocked(self._wanted, allowed, seconds):
+            allowed = self._reflex.apply(self._wanted, last, self._last_sighting)
+            if self.headway.is_blocked(self._wanted, allowed, self._reflex.blocked, seconds):
                 self.stuck = self.stuck or BLOCKED
 
     def _check_wheel(self, wheel: "StallCheck", asked: float, travel: float, seconds: float) -> None:
@@ -490,10 +492,10 @@ class HeadwayCheck:
         self._blocked_for = 0.0
         self._anchor: tuple[Reading, dict[str, tuple[float, float]]] | None = None
 
-    def is_blocked(self, wanted: Command, allowed: Command, seconds: float) -> bool:
+    def is_blocked(self, wanted: Command, allowed: Command, blocked: bool, seconds: float) -> bool:
         if wanted.left + wanted.right != 0:
             self.backing = wanted.left + wanted.right < 0
-        if allowed is not wanted:
+        if blocked:
             self._blocked_for += min(seconds, 0.2)
         elif abs(allowed.left + allowed.right) > self._slowest:
             self._blocked_for = max(0.0, self._blocked_for - 4 * seconds)

@@ -4,13 +4,14 @@ Lengths are in metres and times in seconds; keys that end in `_deg` are in degre
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Field, NonNegativeInt, model_validator
 
 from tlrl_embedded.model.camera_profile import Camera
 from tlrl_embedded.model.drivers import DEFAULT_DRIVER, DRIVERS, DriverSettings, RosBridge
+from tlrl_embedded.model.layout import Pushable
 from tlrl_embedded.model.markers import COLLAR, POSTS, Colours
 from tlrl_embedded.model.range_sensors import DATASHEETS, MAX_RAYS, MAX_SENSORS, RangeSensor, SensorName
 from tlrl_embedded.model.settings import Bearing, Length, NonNegative, OwnClass, Positive, Settings, Share
@@ -363,6 +364,33 @@ class RobotProfile(Settings):
 
 class Profile(WorldProfile, RobotProfile):
     """A robot in a world: all that a simulation, an eye or a task needs to know of the two."""
+
+    _touches: tuple[Pushable, ...] = ()
+
+    @property
+    def touches(self) -> tuple[Pushable, ...]:
+        """What the reflex yields to. Only a task can name them, and no setting."""
+        return self._touches
+
+    def touching(self, names: Sequence[str]) -> Self:
+        """For a task that is meant to touch these things.
+
+        The firmware must then leave the way ahead to the loop's reflex. In its place it holds a speed from
+        which its command timeout stops the robot within the stop distance.
+        """
+        if not names:
+            return self
+        things = {thing.name: thing for thing in self.layout.pushable}
+        if unknown := [name for name in names if name not in things]:
+            raise ValueError(
+                f"a task's touches may name only a [[pushable]] of `world=`, and never a partner: "
+                f"{unknown[0]!r} is not one; this world has {', '.join(things) or 'none'}"
+            )
+        seconds = self.safety.command_timeout + self.wheels.lag + IR_DELAY + 1 / self.camera.rate
+        max_speed = min(self.safety.max_speed, self.safety.stop_distance / seconds)
+        profile = self.model_copy(update={"safety": self.safety.model_copy(update={"max_speed": max_speed})})
+        profile._touches = tuple(things[name] for name in names)
+        return profile
 
     @model_validator(mode="after")
     def _pushables_stand_out(self) -> Self:

@@ -65,7 +65,9 @@ class Reenactment:
         """The task was also asked for the command that a person's stop refused, but for none after it."""
         if self._move is not None:
             command = self._move()
-            self._blocked |= applied and self._reflex.apply(command, self._task.reading) is not command
+            if applied:
+                self._reflex.apply(command, self._task.reading, self._task.sighting)
+                self._blocked |= self._reflex.blocked
         if not applied:
             self._move = None
 

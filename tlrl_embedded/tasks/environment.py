@@ -123,7 +123,8 @@ class RobotEnvironment(Environment):
         if self._blocked_steps > BLOCKED_SHARE * self._steps and 2 * self._successes < self._episodes:
             self._callbacks.on_notice(
                 f"The reflex overrode {self._blocked_steps / self._steps:.0%} of the actions: it keeps "
-                "the robot at least safety.stop_distance from whatever its range sensors see."
+                "the robot at least safety.stop_distance from whatever its range sensors see, "
+                "but for what the task touches."
             )
 
     def _reset_unattended(self, caretaker: Caretaker[Task], random: np.random.Generator) -> None:

@@ -41,7 +41,8 @@ class RobotConfig(Config):
     @contextmanager
     def open(self, predictor: Predictor | None, options: RunOptions = USUAL) -> Iterator[RobotEnvironment]:
         assert predictor is not None
-        task, profile = self.load_task(), self.staged_profile()
+        task = self.load_task()
+        profile = self.staged_profile().touching(task.touches)
         _check_needs(task, profile)
         platform: type[Platform] = resolve_name(self.platform.entry_point)
         with (

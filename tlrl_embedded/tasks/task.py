@@ -80,6 +80,8 @@ class Task(Perception, ABC):
     """The object in a Sighting that the tracker and the primitives follow."""
     landmarks: ClassVar[Sequence[str]] = ()
     """Other objects that it must see. A run warns if one of them, or the target, is too small for that."""
+    touches: ClassVar[Sequence[str]] = ()
+    """The world's pushable things that it is meant to touch. The reflex lets it creep up to those in view."""
     needs: ClassVar[Sequence[str]] = ("camera",)
     """What the robot must have: "camera", "neck", "ranges" of any sort, or a range sensor's kind or name."""
     scene: ClassVar[type[Scene] | None] = None

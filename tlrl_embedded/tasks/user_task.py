@@ -137,7 +137,7 @@ def _check_declarations(task: type[Any]) -> None:
         if not hasattr(task, name):
             raise ValueError(f"it must declare its {name}")
     actions = several("actions", task.actions, str, MAX_ACTIONS)
-    for name in ("needs", "landmarks"):
+    for name in ("needs", "landmarks", "touches"):
         names = getattr(task, name)
         if not (isinstance(names, tuple | list) and all(isinstance(each, str) for each in names)):
             raise ValueError(f"its {name} must be a tuple of names, not {brief(names)}")

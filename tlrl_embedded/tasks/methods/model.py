@@ -9,6 +9,7 @@ import numpy as np
 
 from tlrl_embedded._core.partner_model import UNSEEN
 from tlrl_embedded.control.primitives import ORBIT_LEFT, ORBIT_RIGHT, PRIMITIVES, TOWARD
+from tlrl_embedded.control.touch import CREEP_SPEED
 from tlrl_embedded.learning.episodes import Environment, Observation
 from tlrl_embedded.learning.methods import LearnerMethod, Rate, Trainable
 from tlrl_embedded.learning.partner_model import LAYERS, ModelLearner, Motion
@@ -131,6 +132,7 @@ def _move(task: Task, distance: float, bearing: float, action: int) -> tuple[flo
     ranges = (profile.ir.reach,) * len(profile.ir.angles_deg)
     clear = {name: Scan(0.0, [sensor.reach] * sensor.rays) for name, sensor in profile.sensors.items()}
     nearest = 2 * profile.body.radius + profile.safety.stop_distance
+    touched = task.target in task.touches
     pose = Pose(0.0, 0.0, -bearing, clamp(bearing, DEGREE * profile.neck.range_deg))
     ticks = ticks_in(task.primitive_time, profile)
     left = right = 0.0
@@ -149,7 +151,7 @@ def _move(task: Task, distance: float, bearing: float, action: int) -> tuple[flo
             command = limits.apply(task.command(action))
             forward, turn = (command.right + command.left) / 2, (command.right - command.left) / 2
             if apart < nearest and forward * math.cos(off_axis + pose.neck) > 0:
-                forward = 0.0
+                forward = min(forward, CREEP_SPEED) if touched else 0.0
             left, right = left + (forward - turn) * period, right + (forward + turn) * period
             pose.advance(forward * period, 2 * turn * period / profile.wheels.track)
             pose.neck += clamp(command.neck - pose.neck, DEGREE * profile.neck.speed_deg * period)
