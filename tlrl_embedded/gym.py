@@ -124,6 +124,7 @@ class TaskEnv(gymnasium.Env[NDArray[np.float32], np.int64]):
         return np.array(values, np.float32)
 
 
+gymnasium.register("tlrl/Following-v0", f"{__name__}:TaskEnv", kwargs={"task": "following"})
 gymnasium.register("tlrl/Approach-v0", f"{__name__}:TaskEnv", kwargs={"task": "approach"})
 gymnasium.register("tlrl/Guidance-v0", f"{__name__}:TaskEnv", kwargs={"task": "guidance"})
 gymnasium.register("tlrl/Capture-v0", f"{__name__}:TaskEnv", kwargs={"task": "capture"})

@@ -10,6 +10,7 @@ import cv2
 import numpy as np
 import pytest
 
+from tlrl_embedded import evaluate, train
 from tlrl_embedded.control.real_time import RealClock
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.user_code import load_class
@@ -189,3 +190,14 @@ def test_a_fault_in_an_own_robot_is_traced_and_stops_it(tlrl, hardware, old, new
     Path("lab/robot.py").write_text(ROBOT.replace(old, new))
     assert message in tlrl(f"{hardware} --robot lab/robot.toml", status=status).stderr
     assert not Path("log").exists() or Path("log").read_text().endswith("stop")
+
+
+@pytest.mark.parametrize(("task", "world"), [("wander.py:Wander", "flat"), ("dock.py:Dock", "dock")])
+def test_an_example_in_a_world_learns_what_chance_does_not_do(task, world):
+    def success(method, episodes):
+        where = EXAMPLES / f"worlds/{world}.toml"
+        run = train(f"{EXAMPLES}/{task}", world=where, method=method, episodes=episodes, seed=0)
+        return evaluate(run.policy, episodes=5, seed=0).success_rate
+
+    assert success("efficient", 20) >= 0.8
+    assert success("random", 1) <= 0.2

@@ -14,6 +14,9 @@ from tlrl_embedded.sim.body import Body
 from tlrl_embedded.sim.breakage import Breakage
 from tlrl_embedded.sim.room import Room, room_of
 
+TOUCHING = 0.001
+"""A smaller gap, in metres, is a contact."""
+
 
 class Engine(Protocol):
     """Another physics engine, which takes the place of ours."""

@@ -3,6 +3,7 @@
 TASKS = {
     "approach": f"{__name__}.approach.config:ApproachConfig",
     "guidance": f"{__name__}.guidance.task:GuidanceConfig",
+    "following": f"{__name__}.following.task:FollowingConfig",
     "capture": f"{__name__}.capture.environment:CaptureConfig",
     "pursuit": f"{__name__}.pursuit.config:PursuitConfig",
     "gym:ID": f"{__name__}.gym.config:GymConfig",

@@ -84,7 +84,8 @@ class RobotEpisode:
 
     def succeeded(self) -> bool:
         truth = None if self.platform.scene is None else self.platform.scene.succeeded()
-        return not self._no_credit and (self._achieved if truth is None else truth)
+        achieved = self._achieved or (self._steps_left <= 0 and bool(self.task.kept_up()))
+        return not self._no_credit and (achieved if truth is None else truth)
 
     def seconds(self) -> float:
         """Robot time so far, less the time spent waiting for a person."""

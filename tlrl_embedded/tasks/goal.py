@@ -1,4 +1,4 @@
-"""The settings of a task in which the robot holds a gap to its partner."""
+"""The settings of the tasks in which the robot holds a gap to its partner."""
 
 from typing import Self
 
@@ -7,9 +7,12 @@ from pydantic import Field, model_validator
 from tlrl_embedded.model.settings import Length, Settings
 
 
-class Goal(Settings):
+class Gap(Settings):
     distance: Length = 0.25
     """The gap to hold between the robot and its partner, who counts as being as wide as the robot."""
+
+
+class Goal(Gap):
     tolerance: Length = 0.05
     hold: float = Field(default=5.0, gt=0, le=3600)
     """Seconds in a row within the tolerance that make a success."""

@@ -9,7 +9,7 @@ from tlrl_embedded.model.camera_profile import PI_CAMERA
 from tlrl_embedded.model.files import read_limited
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.settings import dotted
-from tlrl_embedded.tasks.goal import Goal
+from tlrl_embedded.tasks.goal import Gap, Goal
 
 MAX_MEBIBYTES = 1
 _ENDLESS_KEY = re.compile(rb"(?:\.[^.,=\n]+){100}")  # tomllib's time grows with the square of its parts.
@@ -19,6 +19,7 @@ class FullProfile(Profile):
     """All that robot.toml may hold: the robot, its world, and a row for each task that has a table there."""
 
     approach: Goal = Goal()
+    following: Gap = Gap()
 
 
 class ProfileFile(NamedTuple):

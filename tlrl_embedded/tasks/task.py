@@ -110,6 +110,10 @@ class Task(Perception, ABC):
     def judge(self) -> tuple[float, bool | Failure]:
         """The reward for the action that has just ended, and True once the task is achieved, or FAILED."""
 
+    def kept_up(self) -> bool:
+        """For a task that has no end of its own: whether an episode that lasts to its time limit succeeds."""
+        return False
+
     @classmethod
     def script(cls, observation: Sequence[float]) -> int:
         """A hand-written policy, for the `scripted` method."""

@@ -1,12 +1,12 @@
 """A run of approach: its defaults, its room, and the settings under which it cannot succeed."""
 
-import math
 from typing import Self
 
 from pydantic import model_validator
 
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.tasks.approach.task import Approach
+from tlrl_embedded.tasks.caution import check_gap
 from tlrl_embedded.tasks.config import Episodes
 from tlrl_embedded.tasks.profile_file import FullProfile
 from tlrl_embedded.tasks.robot_config import RobotConfig
@@ -26,15 +26,7 @@ class ApproachConfig(RobotConfig):
     @model_validator(mode="after")
     def _can_succeed(self) -> Self:
         goal = self.robot.approach
-        if goal.distance - goal.tolerance <= self.robot.safety.stop_distance:
-            raise ValueError("approach.distance, less its tolerance, must be more than safety.stop_distance")
-        for name, sensor in self.robot.sensors.items():
-            gap = self.robot.stop_gap(sensor)
-            if goal.distance - goal.tolerance <= gap and max(map(math.cos, sensor.bearings)) > 0.5:
-                raise ValueError(
-                    f"approach.distance, less its tolerance, must be more than {gap:.2f} m, "
-                    f"where the robot stops for the blind zone of sensors.{name}"
-                )
+        check_gap(self.robot, goal.distance - goal.tolerance, "approach.distance, less its tolerance,")
         # A time limit that was cut short for a trial is no mistake.
         if goal.hold >= max(self.tuning.get("time_limit", 0.0), Approach.time_limit):
             raise ValueError(f"approach.hold of {goal.hold:g} s needs a longer episode; set time_limit")

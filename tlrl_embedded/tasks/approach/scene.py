@@ -8,11 +8,11 @@ from tlrl_embedded.model.trail import Pose
 from tlrl_embedded.sim.floor import TRIES
 from tlrl_embedded.sim.partners import closing_speed, gap, new_partner
 from tlrl_embedded.sim.scene import Scene
+from tlrl_embedded.sim.world import TOUCHING
 from tlrl_embedded.tasks.profile_file import FullProfile
 
 NOTICE = 3
 """A partner minds the robot up to this many tolerances beyond the distance to hold."""
-TOUCHING = 0.001
 AT_SPEED = 0.02
 """Metres a second of the robot's own motion toward the partner."""
 

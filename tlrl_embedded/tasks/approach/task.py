@@ -12,8 +12,8 @@ from tlrl_embedded.learning.predictor import Predictor
 from tlrl_embedded.learning.spaces import Axis, Layer
 from tlrl_embedded.model.geometry import clamp, wrap
 from tlrl_embedded.model.values import Command, Reading, Sighting
-from tlrl_embedded.tasks.approach.caution import Caution
 from tlrl_embedded.tasks.approach.scene import ApproachScene
+from tlrl_embedded.tasks.caution import Caution
 from tlrl_embedded.tasks.profile_file import FullProfile
 from tlrl_embedded.tasks.task import Task
 
@@ -64,7 +64,7 @@ class Approach(Task):
 
     def __init__(self, profile: FullProfile, predictor: Predictor) -> None:
         super().__init__(profile, predictor)
-        self.caution = Caution(profile, self.tracker, self.obstacles)
+        self.caution = Caution(self, profile.approach.distance)
         self._goal = profile.approach
         self._cruise = profile.wheels.cruise_speed
         self._rotation = 0.0

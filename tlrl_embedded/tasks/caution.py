@@ -2,22 +2,23 @@
 
 import math
 
-from tlrl_embedded.control.obstacles import Obstacles
-from tlrl_embedded.control.tracker import Tracker
+from tlrl_embedded.control.manoeuvres import Perception
+from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading
-from tlrl_embedded.tasks.profile_file import FullProfile
 
 BRAKING_SECONDS = 0.4
 """The robot goes no faster than would use up the free space in this time."""
 
 
 class Caution:
-    """It never travels blind, never closes in past half the distance to hold, and slows for obstacles."""
+    """It never closes in past half the gap to hold, and slows for obstacles."""
 
-    def __init__(self, profile: FullProfile, tracker: Tracker, obstacles: Obstacles) -> None:
-        self._tracker, self._obstacles = tracker, obstacles
+    def __init__(self, robot: Perception, set_gap: float, travels_blind: bool = False) -> None:
+        """Unless it `travels_blind`, the robot only turns while its partner is out of sight."""
+        profile = robot.profile
+        self._tracker, self._obstacles, self._travels_blind = robot.tracker, robot.obstacles, travels_blind
         self._widths = 2 * profile.body.radius
-        self._keep_out = profile.approach.distance / 2
+        self._keep_out = set_gap / 2
         self._stop_distance = profile.safety.stop_distance
 
     def apply(self, command: Command, reading: Reading) -> Command:
@@ -40,9 +41,21 @@ class Caution:
 
     def _free_space(self, forward: float, reading: Reading) -> float:
         tracker = self._tracker
-        if not tracker.found:
+        if not (tracker.found or self._travels_blind):
             return 0.0
         free = self._obstacles.free_travel(reading, 1 if forward > 0 else -1)
-        if forward * math.cos(tracker.bearing) > 0:
+        if tracker.found and forward * math.cos(tracker.bearing) > 0:
             free = min(free, self.gap() - self._keep_out)
         return free
+
+
+def check_gap(profile: Profile, gap: float, what: str) -> None:
+    """Refuses a gap that the reflex would not let the robot reach."""
+    if gap <= profile.safety.stop_distance:
+        raise ValueError(f"{what} must be more than safety.stop_distance")
+    for name, sensor in profile.sensors.items():
+        if gap <= profile.stop_gap(sensor) and max(map(math.cos, sensor.bearings)) > 0.5:
+            raise ValueError(
+                f"{what} must be more than {profile.stop_gap(sensor):.2f} m, "
+                f"where the robot stops for the blind zone of sensors.{name}"
+            )

@@ -1,0 +1,1 @@
+"""Following: stay near a partner who walks through a room."""
