@@ -8,15 +8,15 @@ import gymnasium
 import numpy as np
 from joblib import Parallel, delayed
 
-from tlrl_embedded import Axis, EfficientLearner, evaluate, train
+from tlrl_embedded import EfficientLearner, evaluate, train
 from tlrl_embedded.learning.fixed import FixedAgent
 from tlrl_embedded.learning.history import time_to_90
 from tlrl_embedded.tasks.config import parse_config
 
 VEER_DEG = 85
-# The ranges are all that differs between these: for speeds, about as fast as each task really goes.
+# For speeds, about as fast as each task really goes. MountainCar's declared ranges are already that.
 GYM_RANGES = {
-    "MountainCar-v0": [(-1.2, 0.6), (-0.07, 0.07)],
+    "MountainCar-v0": [],
     "CartPole-v1": [(-2.4, 2.4), (-2, 2), (-0.21, 0.21), (-2, 2)],
     "Acrobot-v1": [(-1, 1)] * 4 + [(-4, 4), (-8, 8)],
 }
@@ -82,7 +82,7 @@ def before_and_after_veering(seed):
         learner = learner_for(world, seed)
         world.play_many(learner, 0, seed, range(100))
     with environment("guidance", seed, settings={"follower.veer_deg": VEER_DEG}) as world:
-        frozen = world.play_many(FixedAgent(learner.act), 1, seed, range(20))
+        frozen = world.play_many(learner.frozen(), 1, seed, range(20))
         return frozen, world.play_many(learner, 0, seed, range(100, 200))
 
 
@@ -99,17 +99,21 @@ def adaptation():
 
 
 def greedy_return(env, learner, seed):
-    (observation, _), total, over = env.reset(seed=seed), 0.0, False
-    while not over:
-        observation, reward, terminated, truncated, _ = env.step(learner.act(observation))
-        total, over = total + reward, terminated or truncated
-    return total
+    agent, total = learner.frozen(), 0.0
+    action = agent.start(env.reset(seed=seed)[0])
+    while True:
+        observation, reward, terminated, truncated, _ = env.step(action)
+        total += reward
+        if terminated or truncated:
+            return total
+        action = agent.step(reward, observation)
 
 
-def steps_to_threshold(name, seed, **changes):
+def steps_to_threshold(name, ranges, seed):
     env, trial = gymnasium.make(name), gymnasium.make(name)
-    axes = [Axis(f"x{i}", low, high, bins=8) for i, (low, high) in enumerate(GYM_RANGES[name])]
-    learner = EfficientLearner(axes, actions=env.action_space.n, seed=seed, **changes)
+    given = {f"gym.ranges.x{i}": ends for i, ends in enumerate(ranges)}
+    with environment(f"gym:{name}", seed, settings=given) as world:
+        learner = EfficientLearner(world.axes, actions=len(world.actions), seed=seed)
     action = learner.start(env.reset(seed=seed)[0])
     for step in range(1, GIVE_UP_AT + 1):
         observation, reward, terminated, truncated, _ = env.step(action)
@@ -126,9 +130,48 @@ def steps_to_threshold(name, seed, **changes):
 
 
 def gym():
-    for name in GYM_RANGES:
-        steps = sorted(each_seed(partial(steps_to_threshold, name), 9))
-        print(f"{name}: median {np.median(steps):,.0f} steps to the threshold, of {steps}")
+    """With the ranges above, and with those that `tlrl` finds for itself."""
+    for name, given in GYM_RANGES.items():
+        for ranges in [given, []] if given else [[]]:
+            steps = np.array(each_seed(partial(steps_to_threshold, name, ranges), 20 if given else 40))
+            print(
+                f"{name}, ranges {'given' if ranges else 'found'}: median {np.median(steps):,.0f} steps, "
+                f"at most {steps.max():,.0f}, and {sum(steps <= 20_000)} of {len(steps)} by 20,000",
+                flush=True,
+            )
+
+
+def mean_returns(name, episodes, trials, seed):
+    run = train(f"gym:{name}", episodes=episodes, seed=seed)
+    frozen = evaluate(run.policy, episodes=trials, seed=seed)
+    return run.episodes["reward"][-episodes // 5 :].mean(), frozen.mean_reward
+
+
+def returns():
+    for name, episodes, trials in ("Blackjack-v1", 20_000, 20_000), ("Pendulum-v1", 100, 100):
+        size = 50 if options.short else 1
+        job = partial(mean_returns, name, episodes // size, trials // size)
+        learning, frozen = np.transpose(each_seed(job, 10))
+        print(
+            f"{name}, after {episodes:,} episodes: mean return {frozen.mean():.3f}, "
+            f"at worst {frozen.min():.3f}; {learning.mean():.3f} over the last fifth of learning"
+        )
+
+
+def with_and_without_detours(seed):
+    with environment("guidance", seed) as world:
+        learner = learner_for(world, seed)
+        learning = world.play_many(learner, 0, seed, range(30))
+        agents = FixedAgent(learner.act), learner.frozen()
+        return [learning["success"][10:].mean()] + [
+            world.play_many(agent, 1, seed, range(20))["success"].mean() for agent in agents
+        ]
+
+
+def loops():
+    rates = np.transpose(each_seed(with_and_without_detours, 100))
+    for name, rate in zip(("learning, episodes 11-30", "then by act", "frozen"), rates, strict=True):
+        print(f"guidance, {name}: success {rate.mean():.3f}, at worst {rate.min():.2f}")
 
 
 def greedy_success(task, seed):
@@ -170,7 +213,8 @@ def ablation():
 
 
 PARTS = {
-    part.__name__: part for part in (guidance, virtual, capture, adaptation, gym, tables, latency, ablation)
+    part.__name__: part
+    for part in (guidance, virtual, capture, adaptation, loops, gym, returns, tables, latency, ablation)
 }
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("parts", nargs="*", metavar="PART", help=f"any of {', '.join(PARTS)}; by default all")

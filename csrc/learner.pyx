@@ -14,6 +14,7 @@ from libc.string cimport memcpy
 
 from arguments cimport as_double, copy_finite
 from episodes cimport Result, play_greedily, play_learning
+from loops cimport NO_DETOUR, Loops, detour_at, forget_loops
 from mesh cimport locate
 from rng cimport Rng, spawn
 from selection cimport greedy
@@ -251,6 +252,39 @@ cdef class CoreLearner:
         if not 0 <= number < actions:
             raise ValueError(f"action must be a whole number from 0 to {actions - 1}, not {brief(action)}")
         return number
+
+
+cdef class GreedyPlay:
+    """Plays episodes by a learner's `act`, except that it leaves a loop that gets nowhere."""
+
+    cdef CoreLearner core
+    cdef Loops loops
+    cdef int32_t[::1] tries
+    cdef bint watches             # whether it can tell a loop in this episode
+    cdef readonly bint on_detour  # whether the latest action was chosen to leave a loop
+
+    def __cinit__(self, CoreLearner learner not None):
+        learner.require_ready()
+        self.core, self.tries = learner, np.zeros(learner.kernel.actions, np.int32)
+        self.loops.actions, self.loops.tries = len(self.tries), &self.tries[0]
+        self.loops.gamma = learner.gamma
+
+    def start(self, observation):
+        self.core.evaluate(observation)
+        self.watches = self.core._values_are_returns
+        forget_loops(&self.loops)
+        return self.choose(0.0)
+
+    def step(self, reward, observation):
+        cdef double amount = finite_reward(reward)
+        self.core.evaluate(observation)
+        return self.choose(amount)
+
+    cdef inline int32_t choose(self, double reward) noexcept:
+        cdef const double* values = self.core.kernel.values
+        cdef int32_t detour = detour_at(&self.loops, values, reward) if self.watches else NO_DETOUR
+        self.on_detour = detour != NO_DETOUR
+        return detour if self.on_detour else greedy(values, self.loops.actions, &self.core.act_rng)
 
 
 cdef inline double finite_reward(reward) except? -1:

@@ -6,9 +6,9 @@ from pathlib import Path
 import gymnasium
 import numpy as np
 import pytest
-from gymnasium.spaces import Box, Discrete, MultiDiscrete
+from gymnasium.spaces import Box, Dict, Discrete, MultiBinary, MultiDiscrete, Text, Tuple
 
-from tlrl_embedded import Learner
+from tlrl_embedded import Learner, evaluate, train
 
 TRAIN = "train --method two-layer --out run"
 
@@ -57,7 +57,7 @@ def _leave_no_trace(monkeypatch):
     monkeypatch.setattr(sys, "path", [*sys.path])
     yield
     sys.modules.pop("corridor", None)
-    for name in "Corridor-v0", "Endless-v0":
+    for name in "Corridor-v0", "Endless-v0", "Quiz-v0":
         gymnasium.registry.pop(name, None)
 
 
@@ -94,13 +94,115 @@ def test_useless_ranges_are_estimated_and_the_policy_keeps_them(tlrl, refused, r
     assert "5.0 steps" in tlrl("run run/policy.npz --set gym.max_steps=5").stdout
 
 
-def test_only_a_task_of_lasting_has_its_declared_ranges_narrowed():
+def test_declared_ranges_are_kept_however_little_of_them_random_play_sees():
     from tlrl_embedded.tasks.gym.spaces import axes_of
 
     cart = axes_of(gymnasium.make("CartPole-v1"), 2, {})[0]
-    assert -2.4 < cart.low < 0 < cart.high < 2.4  # It declares 4.8, and ends at 2.4.
+    assert (cart.low, cart.high) == pytest.approx((-4.8, 4.8))
     car = axes_of(gymnasium.make("MountainCar-v0"), 3, {})[0]
-    assert (car.low, car.high) == pytest.approx((-1.2, 0.6))  # Random play never nears the goal at 0.5.
+    assert (car.low, car.high) == pytest.approx((-1.2, 0.6))
+
+
+class Quiz(gymnasium.Env):
+    """One step, on a random observation. It pays 1 for the right answer, and -1 for any other."""
+
+    def __init__(self, observations, actions, is_right):
+        self.observation_space, self.action_space, self.is_right = observations, actions, is_right
+
+    def reset(self, seed=None, options=None):
+        super().reset(seed=seed)
+        self.observation_space.seed(int(self.np_random.integers(2**31)))
+        self.question = self.observation_space.sample()
+        return self.question, {}
+
+    def step(self, action):
+        assert self.action_space.contains(action)
+        return self.question, 1.0 if self.is_right(self.question, action) else -1.0, True, False, {}
+
+
+@pytest.fixture
+def quiz(monkeypatch):
+    monkeypatch.setattr("tlrl_embedded.tasks.gym.spaces.ROLLOUT_STEPS", 100)
+    return lambda *parts: gymnasium.register("Quiz-v0", lambda: Quiz(*parts), disable_env_checker=True)
+
+
+NESTED = Dict(
+    {
+        "arm.joint": Tuple((Discrete(2, start=-1), Box(0, 1, (2,)))),
+        "lamps": MultiBinary(2),
+        "seat": Dict(row=MultiDiscrete([3], start=[7])),
+    }
+)
+
+
+@pytest.mark.parametrize("method", ["efficient", "two-layer"])
+@pytest.mark.parametrize(
+    ("space", "answer", "axes"),
+    [
+        (MultiBinary([1, 2]), lambda o: o[0, 0] ^ o[0, 1], {"x0": (0, 2), "x1": (0, 2)}),
+        (MultiDiscrete([2, 3], start=[0, 5]), lambda o: o[1] == 6, {"x0": (0, 2), "x1": (5, 8)}),
+        (Tuple((Discrete(3), MultiBinary(1))), lambda o: o[0] == 1, {"x0": (0, 3), "x1": (0, 2)}),
+        (
+            NESTED,
+            lambda o: o["seat"]["row"][0] == 8,
+            {"arm_joint_0": (-1, 1), "arm_joint_1_0": (0, 1), "arm_joint_1_1": (0, 1)}
+            | {"lamps_0": (0, 2), "lamps_1": (0, 2), "seat_row": (7, 10)},
+        ),
+    ],
+)
+def test_composite_observations_are_named_and_learned(quiz, method, space, answer, axes):
+    quiz(space, Discrete(2), lambda observation, action: action == answer(observation))
+    policy = train("gym:Quiz-v0", method=method, episodes=800 if space is NESTED else 100).policy
+    assert [(axis.name, (axis.low, axis.high)) for axis in policy.axes] == list(axes.items())
+    assert evaluate(policy, episodes=50).success_rate >= 0.9
+
+
+def test_a_range_inside_a_dict_is_set_by_its_name(quiz, tlrl, refused):
+    quiz(NESTED, Discrete(2), lambda *_: True)
+    assert "arm_joint_1_0, arm_joint_1_1" in refused(f"{TRAIN} gym:Quiz-v0 --set gym.ranges.lamps_0=[0,1]")
+    tlrl(f"{TRAIN} gym:Quiz-v0 --episodes 1 --set gym.ranges.arm_joint_1_1=[0,7]")
+    assert [axis.high for axis in Learner.load("run/policy.npz").axes[1:3]] == [1, 7]
+
+
+@pytest.mark.parametrize("method", ["efficient", "two-layer"])
+@pytest.mark.parametrize("space", [MultiDiscrete([10] * 20), MultiBinary(64)])
+def test_many_labels_fit_in_the_tables(quiz, method, space):
+    quiz(space, Discrete(4), lambda *_: True)
+    learner = train("gym:Quiz-v0", method=method, episodes=1).policy.learner
+    assert len({name for layer in learner.layers for name in layer.axis_names}) == space.shape[0]
+    assert sum(table.nbytes for table in learner.tables) <= 2**26
+
+
+@pytest.mark.parametrize(
+    ("space", "levels", "best", "names"),
+    [
+        (Box(-2, 2, (1,)), 5, [-1], ["-2", "-1", "0", "1", "2"]),
+        (Box(-0.3, 0.3, ()), 3, 0, ["-0.3", "0", "0.3"]),
+        (Box(0, 1, (1,), int), 3, [1], ["0", "1"]),
+        (
+            Box(np.float32([0, -1]), np.float32([4, 1])),
+            2,
+            [4, -1],
+            ["(0, -1)", "(0, 1)", "(4, -1)", "(4, 1)"],
+        ),
+    ],
+)
+def test_continuous_actions_become_a_grid(quiz, space, levels, best, names):
+    quiz(Discrete(1), space, lambda _, action: np.array_equal(action, best))
+    policy = train("gym:Quiz-v0", episodes=30, settings={"gym.levels": levels}).policy
+    assert list(policy.actions) == names
+    assert evaluate(policy, episodes=5).success_rate == 1
+
+
+def test_pendulum_trains_runs_and_keeps_its_levels(tlrl, refused):
+    tlrl("train gym:Pendulum-v1 --episodes 1 --set gym.max_steps=20 --out run")
+    assert "20.0 steps" in tlrl("run run/policy.npz --episodes 1").stdout
+    assert "keeps the gym.levels" in refused("run run/policy.npz --set gym.levels=5")
+
+
+def test_success_in_blackjack_is_a_win(tlrl, rows):
+    tlrl("train gym:Blackjack-v1 --episodes 200 --out run")
+    assert {(row["reward"], row["success"]) for row in rows("run")} == {("-1", "0"), ("0", "0"), ("1", "1")}
 
 
 @pytest.mark.parametrize(("numbers", "actions"), [(1, 2), (6, 3), (8, 4), (64, 18), (64, 4096)])
@@ -138,8 +240,7 @@ def test_success_in_frozen_lake_is_the_goal_and_not_a_hole(tlrl, rows):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("gym:Pendulum-v1", "actions are continuous"),
-        ("gym:Blackjack-v1", "Tuple"),
+        ("gym:Pendulum-v1 --set gym.levels=1", "levels"),
         ("gym:CartPol-v1", "Did you mean"),
         ("gym:absent:Thing-v0", "absent"),
         ("gym:", "cannot make"),
@@ -162,7 +263,14 @@ def test_what_cannot_be_learned_is_refused(refused, line, cause):
 
 @pytest.mark.parametrize(
     ("spaces", "cause"),
-    [((Box(0, 255, (84, 84, 3)),), "images"), ((Box(0, 1), MultiDiscrete([2, 2])), "MultiDiscrete")],
+    [
+        ((Box(0, 255, (84, 84, 3)),), "images"),
+        ((Tuple([MultiBinary(40)] * 2),), "80 numbers"),
+        ((Dict(note=Text(5)),), "Text"),
+        ((Box(0, 1), MultiDiscrete([2, 2])), "MultiDiscrete"),
+        ((Box(0, 1), Box(0, 1, (4,))), "4 dimensions"),
+        ((Box(0, 1), Box(0, np.inf)), "no bounds"),
+    ],
 )
 def test_other_spaces_are_refused(refused, spaces, cause):
     register(*spaces)

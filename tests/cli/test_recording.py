@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import cv2
+import numpy as np
 import pytest
 from click.testing import CliRunner
 from mcap.reader import make_reader
@@ -15,6 +16,7 @@ from tlrl_embedded.model.values import Reading
 from tlrl_embedded.recording.messages import DecisionMessage, TickMessage
 from tlrl_embedded.recording.reader import Recording
 from tlrl_embedded.recording.recorder import Recorder
+from tlrl_embedded.runs.policy import Policy
 
 FIRST = Path("run/recordings/0001.mcap")
 
@@ -44,6 +46,22 @@ def test_a_run_replays_to_the_same_states_and_actions(tlrl, trained, replayed):
         "states_differ": 0,
         "differences": [],
     }
+
+
+def test_a_run_leaves_a_loop_and_its_detours_replay(tlrl, replayed):
+    tlrl("train guidance --method efficient --episodes 1 --set time_limit=1 --out run")
+    policy = Policy.load(Path("run/policy.npz"))
+    wait, random = policy.actions.index("wait"), np.random.default_rng(0)
+    for _ in range(300):  # Teaches it that waiting is best everywhere.
+        state = [random.choice([-1, random.uniform(axis.low, axis.high)]) for axis in policy.axes]
+        for action in range(len(policy.actions)):
+            policy.learner.observe(state, action, 6 if action == wait else 5, None, True)
+    policy.save(Path("policy.npz"))
+    tlrl("run policy.npz --record --episodes 1 --set time_limit=30")
+    actions = [each.action for each in Recording(Path("recordings/0001.mcap")).messages(DecisionMessage)]
+    assert set(actions[:16]) == {wait} < set(actions[:-1])
+    for more in (), ("--policy", "policy.npz"):
+        assert replayed("recordings/0001.mcap", *more)["sightings"]["differences"] == []
 
 
 @pytest.mark.parametrize(

@@ -75,15 +75,28 @@ def test_planning_looking_and_saving_between_steps_change_nothing(between):
 
 def test_step_leaves_its_planning_for_later():
     learner = new()
-    play(learner, range(2))
-    assert not learner.tables[0].any()
+    play(learner, range(4))
+    before = learner.tables[0].copy()
     learner.plan()
-    assert learner.tables[0].any()
+    assert (learner.tables[0] != before).any()
 
 
 def reloaded(learner, folder):
     learner.save(folder / "policy.npz")
     return Learner.load(folder / "policy.npz")
+
+
+@pytest.mark.parametrize("pause", [50, 130, 180], ids=["free", "searching", "with a baseline"])
+def test_a_duplicate_continues_bit_for_bit_while_no_episode_has_terminated(pause):
+    def go_on(learner, steps):
+        return [learner.step(3 + (step > 150) * math.cos(step), [math.sin(step), 0.5]) for step in steps]
+
+    learner = new()
+    learner.start([0, 0])
+    go_on(learner, range(pause))
+    twin = learner.copy()
+    assert go_on(twin, range(pause, 200)) == go_on(learner, range(pause, 200))
+    assert state(twin) == state(learner)
 
 
 @pytest.mark.parametrize("calls", [0, 1, 4, 7, 60, 63], ids="after {} calls".format)
@@ -172,6 +185,8 @@ def test_a_refused_call_changes_nothing(call):
         *[(60, {"length": n}) for n in (-1, 24, 26, 2**40)],
         *[(60, {"cursor": n}) for n in (-1, 26, 1.5)],
         *[(60, {name: math.nan}) for name in ("moves", "reward_squares", "lowest_reward", "highest_reward")],
+        *[(60, {name: -1}) for name in ("running_moves", "running_squares", "steps", "shortest_episode")],
+        *[(60, {"running_mean": math.inf}), (60, {"longest_run": math.nan}), (60, {"highest_reward": -5})],
         *[(60, {"oldest": 1}), (60, {"moves": 0}), (60, {"owed": "yes"}), (0, {"reward_squares": 1})],
     ],
 )

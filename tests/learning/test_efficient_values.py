@@ -171,7 +171,8 @@ def test_replay_follows_its_equations(moves, rule, replays, capacity):
         [Axis("x", 0, 1, bins=2)], layers, actions=2, replays=replays, memory=capacity, **rule
     )
     own, shared, memory, bounds, cursor, x = np.zeros((5, 2)), np.zeros(5), [], np.zeros(2), 0, 0.25
-    for action, reward, following, terminal in moves:
+    # The first move ends an episode of unknown length, so the rewards have no baseline.
+    for action, reward, following, terminal in [(0, 1, 0.5, True), *moves]:
         learner.observe([x], action, reward, [following], terminal)
         memory = [moment for moment in memory if moment[1] is not None] + [(x, action, reward, terminal)]
         memory += [(following, None, 0, False)] * (not terminal)

@@ -5,6 +5,12 @@ from tlrl_embedded._core.kernel import Kernel
 
 class PlanningKernel(Kernel):
     ledger: dict[str, float]
+    @property
+    def level(self) -> float: ...
+    @property
+    def searching(self) -> bool: ...
+    @property
+    def ends_on_time(self) -> bool: ...
     def __init__(
         self,
         layout: object,

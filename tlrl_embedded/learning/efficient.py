@@ -1,5 +1,6 @@
 """The efficient learner: settings, inspection and storage around the planning kernel."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple, Self, SupportsFloat
@@ -19,10 +20,11 @@ from tlrl_embedded.learning.symmetry import Symmetry
 MAX_MEMORY_BYTES = 2**29
 MAX_REPLAYS = 10**7
 MAX_REWARD = 1e100
-OPTIMISM, OPTIMISM_FOR_LABELS = 1.8, 20.0
+OPTIMISM, OPTIMISM_FOR_LABELS = 1.8, 10.0
 """A label learns nothing from its neighbours, so each action must be tried on each, and often."""
 
 _MOMENT = np.dtype([("reward", "<f8"), ("action", "<i4"), ("terminal", "<i4")])
+_COUNTS = ("running_moves", "running_squares", "steps", "longest_run", "shortest_episode")
 _VISITS, _MOMENTS, _OBSERVATIONS = "learner/visits/", "learner/moments", "learner/observations"
 
 
@@ -111,10 +113,15 @@ class EfficientLearner(Learner):
     def layer_values(self, observation: Sequence[SupportsFloat] | NDArray[Any]) -> NDArray[np.float64]:
         self.values(observation)
         values = np.zeros((len(self._layers), self._actions))
-        for cell, share in self._kernel.last_corners():
+        values[0] = self._kernel.level
+        for cell, share in [] if self._kernel.searching else self._kernel.last_corners():
             row = self._entries[cell : cell + self._actions + 1]
             values[np.searchsorted(self._layout.origins, cell, "right") - 1] += share * (row[:-1] + row[-1])
         return values
+
+    @property
+    def _values_are_returns(self) -> bool:
+        return not self._kernel.ends_on_time
 
     def to_archive(self) -> Archive:
         self.plan()
@@ -135,7 +142,9 @@ class EfficientLearner(Learner):
     def _restore(cls, saved: Mapping[str, Any], arrays: Mapping[str, NDArray[Any]], **arguments: Any) -> Self:
         symmetry = saved["symmetry"] and Symmetry(**saved["symmetry"])
         learner = cls(**arguments, symmetry=symmetry)
-        learner._remember(saved["ledger"], arrays[_MOMENTS], arrays[_OBSERVATIONS])
+        # Release 0.1 did not count these. With a shortest episode of 0, it learns on as it began.
+        ledger = dict.fromkeys((*_COUNTS, "running_mean"), 0) | saved["ledger"]
+        learner._remember(ledger, arrays[_MOMENTS], arrays[_OBSERVATIONS])
         # The saved visits carry the rounding of all that was forgotten, and a bit-for-bit sequel needs it.
         visits = learner._layout.new_table()
         unpack_table(_VISITS, arrays, visits)
@@ -154,8 +163,11 @@ class EfficientLearner(Learner):
         whole("cursor", ledger["cursor"], 0, length)
         real("moves", ledger["moves"], 1 if length or ledger["reward_squares"] else 0)
         real("reward_squares", ledger["reward_squares"], 0)
-        real("lowest_reward", ledger["lowest_reward"], -MAX_REWARD, 0)
-        real("highest_reward", ledger["highest_reward"], 0, MAX_REWARD)
+        lowest = real("lowest_reward", ledger["lowest_reward"], -MAX_REWARD, MAX_REWARD)
+        real("highest_reward", ledger["highest_reward"], lowest, MAX_REWARD)
+        real("running_mean", ledger["running_mean"], -MAX_REWARD, MAX_REWARD)
+        for name in _COUNTS:
+            real(name, ledger[name], 0)
         if not (
             (moments.dtype, moments.shape, observations.shape)
             == (_MOMENT, (length,), (length, len(self._axes)))
@@ -171,17 +183,31 @@ class EfficientLearner(Learner):
 
 SINGLE_BINS = 2
 JOINT_CORNERS = (81, 729, 4000, 15_000)
-MAX_JOINT_AXES, MAX_JOINT_BINS = 10, 15
+MAX_JOINT_AXES, MAX_JOINT_BINS, MAX_JOINT_CORNERS = 10, 15, 500_000
 
 
 def automatic_layers(axes: Sequence[Axis]) -> list[Layer]:
     """A layer for each axis alone, which learns at once, and ever finer joint ones for the rest."""
     layers = [_layer([axis], SINGLE_BINS) for axis in axes]
-    for corners in JOINT_CORNERS:
-        for start in range(0, len(axes), MAX_JOINT_AXES):
-            group = axes[start : start + MAX_JOINT_AXES]
-            layers.append(_layer(group, min(round(corners ** (1 / len(group))) - 1, MAX_JOINT_BINS)))
+    groups: list[list[Axis]] = []
+    for axis in axes:
+        if groups and _can_be_joined([*groups[-1], axis]):
+            groups[-1].append(axis)
+        else:
+            groups.append([axis])
+    layers += [_layer(group, _joint_bins(group, corners)) for corners in JOINT_CORNERS for group in groups]
     return list(dict.fromkeys(layers))
+
+
+def _can_be_joined(group: Sequence[Axis]) -> bool:
+    """Labels are never merged, so a few axes of them can make a layer too large."""
+    bins = _joint_bins(group, JOINT_CORNERS[-1])
+    corners = math.prod((axis.bins if axis.discrete else bins) + 1 for axis in group)
+    return len(group) <= MAX_JOINT_AXES and corners <= MAX_JOINT_CORNERS
+
+
+def _joint_bins(group: Sequence[Axis], corners: int) -> int:
+    return min(round(math.pow(corners, 1 / len(group))) - 1, MAX_JOINT_BINS)
 
 
 def _layer(axes: Sequence[Axis], bins: int) -> Layer:

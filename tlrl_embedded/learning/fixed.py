@@ -4,6 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from tlrl_embedded._core.learner import CoreLearner, GreedyPlay
+
 
 class FixedAgent:
     def __init__(self, choose: Callable[[Sequence[float]], int], learner: object = None) -> None:
@@ -23,6 +25,16 @@ class FixedAgent:
     def abandon(self) -> None: ...
     def observe(self, *move: object) -> None: ...
     def feedback(self, *judgement: object) -> None: ...
+
+
+class GreedyAgent(GreedyPlay, FixedAgent):
+    """Takes a learner's best action, or a detour when that has led round a loop. `choose` takes none."""
+
+    def __init__(self, learner: CoreLearner) -> None:
+        FixedAgent.__init__(self, learner.act, learner)
+
+    def __reduce__(self) -> tuple[type["GreedyAgent"], tuple[object]]:
+        return GreedyAgent, (self.learner,)
 
 
 class RandomAgent(FixedAgent):

@@ -15,7 +15,7 @@ from tlrl_embedded._core.learner import CoreLearner
 from tlrl_embedded._core.sarsa import SarsaKernel
 from tlrl_embedded.learning.archive import Archive, pack_table, read_archive, unpack_table, write_archive
 from tlrl_embedded.learning.checks import real, several, whole
-from tlrl_embedded.learning.fixed import FixedAgent
+from tlrl_embedded.learning.fixed import FixedAgent, GreedyAgent
 from tlrl_embedded.learning.layout import Layout, checked_traces, fading
 from tlrl_embedded.learning.spaces import Axis, Layer
 
@@ -118,6 +118,11 @@ class Learner(CoreLearner):
         return self.KIND == Learner.KIND and self.trace_decay > 0
 
     @property
+    def _values_are_returns(self) -> bool:
+        """Whether they estimate the discounted rewards to come, and so show when a loop gets nowhere."""
+        return self.KIND == Learner.KIND
+
+    @property
     def tuning(self) -> dict[str, float]:
         """The value of each of SETTINGS."""
         return {name: getattr(self, name) for name in self.SETTINGS}
@@ -144,8 +149,8 @@ class Learner(CoreLearner):
         """The part of a move's reward that a person gave. Only a learner that ignores rewards needs it."""
 
     def frozen(self) -> FixedAgent:
-        """An agent that acts greedily by these same tables, and learns nothing."""
-        return FixedAgent(self.act, self)
+        """An agent that acts greedily by these same tables, leaves loops, and learns nothing."""
+        return GreedyAgent(self)
 
     def copy(self, seed: int | None = None, **settings: float) -> "Learner":
         """A learner that knows the same. It may have another seed, and other SETTINGS."""

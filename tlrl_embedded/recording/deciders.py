@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from tlrl_embedded.learning.episodes import Environment, Observation
-from tlrl_embedded.learning.fixed import FixedAgent, RandomAgent
+from tlrl_embedded.learning.fixed import FixedAgent, GreedyAgent, RandomAgent
 from tlrl_embedded.learning.learner import Learner
 from tlrl_embedded.recording.messages import DecisionMessage
 from tlrl_embedded.runs.policy import Policy
@@ -25,6 +25,26 @@ class Decider:
             values = self._learner.values(observation)
             return recorded.action if values[recorded.action] == values.max() else int(values.argmax())
         return self._choose(observation)
+
+
+class Rerunner(Decider):
+    """Follows a recorded run decision by decision, and so takes the detours that a frozen learner would."""
+
+    def __init__(self, agent: GreedyAgent, learner: Learner) -> None:
+        super().__init__(agent.choose, learner)
+        self._agent = agent
+        self._last: DecisionMessage | None = None
+        self._action = 0
+
+    def follow(self, recorded: DecisionMessage) -> None:
+        last, self._last = self._last, recorded
+        if last and last.leads_to(recorded) and not last.by_person:
+            self._action = self._agent.step(recorded.reward, recorded.observation)
+        else:
+            self._action = self._agent.start(recorded.observation)
+
+    def choice(self, recorded: DecisionMessage, observation: Observation) -> int:
+        return self._action if self._agent.on_detour else super().choice(recorded, observation)
 
 
 class Relearner(Decider):
@@ -72,10 +92,14 @@ def teach_move(learner: Learner, start: DecisionMessage, end: DecisionMessage) -
     learner.observe(start.observation, start.action, end.reward, end.observation, end.terminated)
 
 
-def decider_for(policy: Policy, environment: Environment, learning: bool) -> Decider | None:
-    """None for a random policy, whose choices say nothing."""
+def decider_for(policy: Policy, environment: Environment, learning: bool, same_state: bool) -> Decider | None:
+    """None for a random policy, whose choices say nothing. With `same_state`, it sees what was recorded."""
     agent = policy.greedy(environment)
     if isinstance(agent, RandomAgent) or not isinstance(agent, FixedAgent):
         return None
     learner = agent.learner if isinstance(agent.learner, Learner) else None
-    return Relearner(learner) if learner and learning else Decider(agent.choose, learner)
+    if learner and learning:
+        return Relearner(learner)
+    if learner and same_state and isinstance(agent, GreedyAgent):
+        return Rerunner(agent, learner)
+    return Decider(agent.choose, learner)

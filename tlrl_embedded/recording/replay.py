@@ -85,7 +85,8 @@ def open_replay(
     with reopened(recording, config, predictor, policy) as (recorded, today):
         if policy is not None:
             policy.check_settings(config)
-        decider = decider_for(policy, today, own and recording.about.learning) if policy else None
+        same_state = type(today.adapter) is type(recorded.adapter)
+        decider = decider_for(policy, today, own and recording.about.learning, same_state) if policy else None
         # A user's own eye is code that only the recording names.
         seeing = profile or (None if recording.profile.camera.own_eye else recording.profile)
         yield Replay(recording, recorded, today.adapter, decider, own, seeing)

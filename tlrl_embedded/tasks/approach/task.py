@@ -52,6 +52,7 @@ class Approach(Task):
         Layer(["excess", "leaving"], bins=[12, 1]),
     )
     efficient_optimism = 0.25
+    efficient_trace_decay = 0.5
     residual_offsets: ClassVar = {"slower": (-0.4, 0.0)}
     residual_actions = ("circle",)
     residual_primitive_time = 0.4

@@ -15,7 +15,7 @@ from tlrl_embedded.tasks.gym.settings import GymSettings
 class GymConfig(Config):
     table = "gym"
     default_episodes = Episodes(few=300, many=1000, evaluation=100)
-    kept_settings = ("ranges",)
+    kept_settings = ("ranges", "levels")
 
     gym: GymSettings = GymSettings()
 

@@ -1,45 +1,50 @@
-"""A Gymnasium environment with discrete actions, as an Environment."""
+"""A Gymnasium environment, as an Environment."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from copy import copy
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 import gymnasium
 import numpy as np
-from gymnasium.spaces import Box, Discrete
 from gymnasium.wrappers import TimeLimit
 
 from tlrl_embedded.learning.efficient import automatic_layers
 from tlrl_embedded.learning.episodes import Environment, Observation, Outcome
-from tlrl_embedded.learning.learner import MAX_ACTIONS
 from tlrl_embedded.model.user_code import blaming, make_importable
 from tlrl_embedded.tasks.gym.settings import GymSettings
-from tlrl_embedded.tasks.gym.spaces import axes_of, layers_of
+from tlrl_embedded.tasks.gym.spaces import actions_of, axes_of, flattener, layers_of, random_play
 
 DEFAULT_MAX_STEPS = 1000
 
 
 class GymEpisode:
     def __init__(
-        self, env: gymnasium.Env[Any, Any], first_action: int, threshold: float | None, seed: int
+        self,
+        env: gymnasium.Env[Any, Any],
+        choices: Sequence[Any],
+        flatten: Callable[[Any], Observation],
+        threshold: float | None,
+        seed: int,
     ) -> None:
         self._env = env
-        self._first_action = first_action
+        self._choices, self._flatten = choices, flatten
         self._threshold = threshold
         self._seed = seed
         self._return = self._last_reward = 0.0
         self._terminated = False
 
     def start(self) -> Observation:
-        return _numbers(self._env.reset(seed=self._seed)[0])
+        return self._flatten(self._env.reset(seed=self._seed)[0])
 
     def step(self, action: int) -> Outcome:
-        observation, reward, terminated, truncated, _ = self._env.step(self._first_action + action)
+        # A copy, since an environment may clip or scale its action in place.
+        observation, reward, terminated, truncated, _ = self._env.step(copy(self._choices[action]))
         self._last_reward, self._terminated = float(reward), bool(terminated)
         self._return += self._last_reward
-        return _numbers(observation), self._last_reward, self._terminated, bool(truncated)
+        return self._flatten(observation), self._last_reward, self._terminated, bool(truncated)
 
     def succeeded(self) -> bool:
         if self._threshold is None:
@@ -53,23 +58,18 @@ class GymEnvironment(Environment):
     gamma = 0.99
 
     def __init__(self, env: gymnasium.Env[Any, Any], settings: GymSettings) -> None:
-        space = env.action_space
-        if not isinstance(space, Discrete):
-            kind = "continuous" if isinstance(space, Box) else f"a {type(space).__name__}"
-            raise ValueError(
-                f"its actions are {kind}, and only Discrete will do; wrap it to offer a few choices"
-            )
-        if space.n > MAX_ACTIONS:
-            raise ValueError(f"it has {space.n:,} actions, and the limit is {MAX_ACTIONS:,}")
+        choices = actions_of(env.action_space, settings.levels)
         assert env.spec is not None
         max_steps = env.spec.max_episode_steps or DEFAULT_MAX_STEPS
         self._env = env if env.spec.max_episode_steps else TimeLimit(env, max_steps)
-        self._threshold = env.spec.reward_threshold if settings.threshold is None else settings.threshold
-        self._first_action = int(space.start)
-        self.actions = [str(self._first_action + number) for number in range(space.n)]
+        self.actions, self._choices = list(choices), list(choices.values())
         self.axes = axes_of(self._env, len(self.actions), settings.ranges)
         self.layers = layers_of(self.axes, len(self.actions))
         self.efficient_layers = automatic_layers(self.axes)
+        self._flatten = flattener(env.observation_space)
+        self._threshold = env.spec.reward_threshold if settings.threshold is None else settings.threshold
+        if self._threshold is None:
+            self._threshold = _least_win(self._env)
         self.resolved = {
             "gym.ranges": {axis.name: (axis.low, axis.high) for axis in self.axes if not axis.discrete},
             "gym.max_steps": max_steps,
@@ -78,7 +78,7 @@ class GymEnvironment(Environment):
 
     def episode(self, random: np.random.Generator) -> AbstractContextManager[GymEpisode]:
         seed = int(random.integers(2**32))
-        return nullcontext(GymEpisode(self._env, self._first_action, self._threshold, seed))
+        return nullcontext(GymEpisode(self._env, self._choices, self._flatten, self._threshold, seed))
 
     def script(self, observation: Observation) -> int:
         raise ValueError("a Gymnasium environment has no scripted policy; choose another method")
@@ -116,6 +116,11 @@ def _module_file(name: str) -> Path | None:
     return Path(spec.origin) if spec and spec.origin else None
 
 
-def _numbers(observation: Any) -> list[float]:
-    numbers: list[float] = np.asarray(observation, dtype=float).ravel().tolist()
-    return numbers
+def _least_win(env: gymnasium.Env[Any, Any]) -> float | None:
+    """Of a game, which pays only at its end and can be won or lost. None for anything else."""
+    outcomes = {0.0}
+    for _, reward, terminated in random_play(env):
+        if reward and not terminated:
+            return None
+        outcomes.add(reward)
+    return min((reward for reward in outcomes if reward > 0), default=None) if min(outcomes) < 0 else None
