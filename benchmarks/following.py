@@ -55,7 +55,8 @@ for name, world in worlds.items():
             evaluate(policy, on=arguments.on, world=world, episodes=episodes, seed=seed, callbacks=[truth])
         successes, contacts, errors = np.array(truth.rows).T
         print(
-            f"{name:12} {method:11} {successes.mean():7.1%}  {contacts.sum():8.0f}  {1000 * errors.mean():8.0f} mm",
+            f"{name:12} {method:11} {successes.mean():7.1%}  {contacts.sum():8.0f}",
+            f"{1000 * errors.mean():9.0f} mm",
             flush=True,
         )
         if arguments.short and contacts.any():
