@@ -12,8 +12,8 @@ import numpy as np
 from tlrl_embedded import Callback, evaluate, train
 
 parser = argparse.ArgumentParser(description=__doc__)
-parser.add_argument("--seeds", type=int, nargs=2, default=(100, 105), metavar=("FIRST", "END"))
-parser.add_argument("--episodes", type=int, default=40, help="for each seed, in each world")
+parser.add_argument("--seeds", type=int, nargs=2, default=(200, 205), metavar=("FIRST", "END"))
+parser.add_argument("--episodes", type=int, default=20, help="for each seed, in each world")
 parser.add_argument("--pace", type=float, default=0.6, help="the partner's, in cruise speeds")
 parser.add_argument("--on", default="sim")
 parser.add_argument("--robot")

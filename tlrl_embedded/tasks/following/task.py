@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Self
+from typing import ClassVar, Self
 
 import numpy as np
 from pydantic import model_validator
@@ -34,6 +34,8 @@ class Following(Task):
     )
     layers = (Layer(["excess"]), Layer(["excess", "bearing", "leaving"]))
     symmetry = Symmetry(MIRRORED_PRIMITIVES, flip=["bearing"])
+    # The steering is left alone: off the partner's path lie things that no sensor sees.
+    residual_offsets: ClassVar = {"slower": (-0.4, 0.0), "faster": (0.4, 0.0)}
     time_limit = SECONDS
     scene = FollowingScene
 
@@ -53,13 +55,14 @@ class Following(Task):
         self._crowded |= self._caution.crowded(reading)
 
     def command(self, action: int) -> Command:
-        return self.shield(super().command(action))
+        return self._caution.apply(super().command(action), self.reading)
 
     def control(self) -> Command:
         return self._follower.command()
 
     def shield(self, command: Command) -> Command:
-        return self._caution.apply(command, self.reading)
+        """No offset counts while it searches."""
+        return self._caution.apply(command if self.tracker.found else self.control(), self.reading)
 
     def observe(self) -> Sequence[float]:
         velocity, bearing = self.velocity(), clamp(math.degrees(self.tracker.bearing), 90)
