@@ -11,6 +11,7 @@ FOLDER = Path(__file__).parents[1] / "examples"
 EXAMPLES = {
     "wander": ("wander.py:Wander", "flat", "efficient"),
     "dock": ("dock.py:Dock", "dock", "efficient"),
+    "push": ("push_ball.py:PushBall", "pitch", "model"),
 }
 SECONDS = 600
 

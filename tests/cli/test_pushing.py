@@ -96,4 +96,5 @@ def test_only_a_pushable_thing_may_be_touched(touches, why):
 def test_the_example_learns_and_its_recordings_replay(tlrl):
     run = train(PUSH_BALL, world=PITCH, method="model", episodes=1, out="run", record=True)
     assert evaluate(run.policy, task=PUSH_BALL, episodes=4).success_rate >= 0.75
-    tlrl("replay", min(Path("run").rglob("*.mcap")), "--task", PUSH_BALL)
+    replayed = tlrl("replay run/recordings/0001.mcap --no-video --task", PUSH_BALL)
+    assert "0 actions and 0 states differ" in replayed.output
