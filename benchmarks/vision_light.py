@@ -125,7 +125,7 @@ def score(kind, count, random):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--frames", type=int, default=300)
-    parser.add_argument("--seed", type=int, default=100)
+    parser.add_argument("--seed", type=int, default=200)
     parser.add_argument("--short", action="store_true", help="20 frames of each of the first three kinds")
     arguments = parser.parse_args()
     count, kinds = (20, list(KINDS)[:3]) if arguments.short else (arguments.frames, KINDS)

@@ -148,7 +148,7 @@ class CollarFinder:
         column.place(second.middle, 0)
         soft += (column.contrast(upright, -1) < SHARP) + (column.contrast(upright, 1) < SHARP)
         if not self._shape.is_small():
-            return soft <= 3
+            return soft <= (3 if self.track.is_level(self._shape.tilt) else 1)
         return (
             soft == 0
             and self._ends_at(upright.first, -1, main, second)

@@ -9,7 +9,7 @@ from tlrl_embedded.vision.collar cimport is_striped, neighbour
 from tlrl_embedded.vision.cylinder cimport Cylinder
 from tlrl_embedded.vision.track cimport Track
 
-cdef double QUARTER, MIN_CONTRAST, MIN_SATURATION, MIN_OTHER_INK, MAX_OTHER_INK, SEAM_TOLERANCE, TILT_TOLERANCE, HEADING_WIDTH
+cdef double QUARTER, MIN_CONTRAST, MIN_SATURATION, MIN_OTHER_INK, MAX_OTHER_INK, SEAM_TOLERANCE, HEADING_WIDTH
 
 
 @cython.final

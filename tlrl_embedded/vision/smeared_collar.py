@@ -21,8 +21,6 @@ MIN_OTHER_INK, MAX_OTHER_INK = 0.12, 0.67
 """Shares of the width. From any side, a fifth to a half of a collar is not of its main colour."""
 SEAM_TOLERANCE = 0.15
 """A share of the width."""
-TILT_TOLERANCE = 0.04
-"""Radians. Smeared clutter mimics a collar more easily, so this must be nearer to the right height."""
 HEADING_WIDTH = 12.0
 """In multiples of the scan's `blur`. Smeared seams are too vague to give a narrower collar's heading."""
 
@@ -87,7 +85,7 @@ class SmearedCollarFinder:
             MIN_OTHER_INK * width <= before + after <= MAX_OTHER_INK * width and shape.sides(left, right, y)
         ):
             return False
-        if shape.is_small() or abs(shape.tilt - self._track.tilt) > TILT_TOLERANCE:
+        if shape.is_small() or not self._track.is_level(shape.tilt):
             return False
         # The seam that faces the camera most squarely says where the other must be.
         turn = shape.turn(start, y) if before > after else shape.turn(end, y) - QUARTER

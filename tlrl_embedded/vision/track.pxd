@@ -2,7 +2,7 @@ cimport cython
 
 from tlrl_embedded.model.values cimport Detection
 
-cdef double SURE, MEMORY, MAX_SHIFT, MAX_APPROACH
+cdef double SURE, MEMORY, MAX_SHIFT, MAX_ROCKING, PART, MAX_APPROACH
 
 
 @cython.final
@@ -14,9 +14,11 @@ cdef class Track:
 
     cpdef void advance(self, double time)
     cpdef bint expects(self, double x, double distance)
+    cpdef bint is_level(self, double tilt)
     cpdef bint is_sure(self)
     cpdef bint covers(self, int x, int y)
     cpdef void offer(self, Detection found, double doubt, int left, int top, int right, int bottom)
+    cdef bint _improves(self, Detection found, double doubt, Detection rival)
     cdef bint _prefers(self, Detection found, double doubt, Detection rival)
     cpdef void doubt_unless_behind(self, Track collar)
     cpdef void contest(self, Track other)

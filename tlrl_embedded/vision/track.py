@@ -12,6 +12,10 @@ MEMORY = 0.25
 """Seconds for which a marker that was seen is expected near the same place."""
 MAX_SHIFT = 0.2
 """Image widths."""
+MAX_ROCKING = 0.04
+"""Radians."""
+PART = 0.75
+"""A reading that is less than this share of the size of another in the same place is a part of it."""
 MAX_APPROACH = 0.15
 """As a share of the distance."""
 
@@ -43,6 +47,10 @@ class Track:
             and abs(distance - self.recent.distance) <= MAX_APPROACH * distance
         )
 
+    def is_level(self, tilt: float) -> bool:
+        """Clutter mimics a vague marker most easily, so that must be at just the right height."""
+        return abs(tilt - self.tilt) <= MAX_ROCKING
+
     def is_sure(self) -> bool:
         return self.found is not None and self._doubt < SURE
 
@@ -53,10 +61,18 @@ class Track:
     def offer(self, found: Detection, doubt: float, left: int, top: int, right: int, bottom: int) -> None:
         if self.found is not None:
             same = left < self.right and right > self.left and top < self.bottom and bottom > self.top
-            if not (doubt < self._doubt if same else self._prefers(found, doubt, self.found)):
+            if not (
+                self._improves(found, doubt, self.found) if same else self._prefers(found, doubt, self.found)
+            ):
                 return
         self.found, self._doubt = found, doubt
         self.left, self.top, self.right, self.bottom = left, top, right, bottom
+
+    def _improves(self, found: Detection, doubt: float, rival: Detection) -> bool:
+        near, far = min(found.distance, rival.distance), max(found.distance, rival.distance)
+        if near < PART * far and max(doubt, self._doubt) < PARTIAL:
+            return found.distance < rival.distance
+        return doubt < self._doubt
 
     def _prefers(self, found: Detection, doubt: float, rival: Detection) -> bool:
         """Of two markers the whole one wins, then the one that was expected, then the nearer."""
