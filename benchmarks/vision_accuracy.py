@@ -49,7 +49,11 @@ def view(is_post, distance, clearance=None):
     found = detector.posts[place] if is_post else agent
     if found is None:
         return None
-    turned = math.nan if is_post else math.degrees(wrap(found.rotation - heading + sight))
+    turned = (
+        math.nan
+        if is_post or found.rotation is None
+        else math.degrees(wrap(found.rotation - heading + sight))
+    )
     return (found.x - image_x(bearing, FOCAL)) * WIDTH, 100 * (found.distance / distance - 1), turned
 
 
@@ -59,7 +63,7 @@ def report(name, is_post, edges):
     for near, far in pairwise(edges):
         errors = [e for _ in range(SAMPLES) if (e := view(is_post, random.uniform(near, far)))]
         columns = np.array(errors).reshape(-1, 3).T[: 2 if is_post else 3] if errors else []
-        cells = "".join(f" {np.sqrt(np.mean(e**2)):6.2f} ({np.abs(e).max():5.2f})" for e in columns)
+        cells = "".join(f" {np.sqrt(np.nanmean(e**2)):6.2f} ({np.nanmax(np.abs(e)):5.2f})" for e in columns)
         print(f" {near:.2f}-{far:.2f} {len(errors) / SAMPLES:7.1%}{cells}")
     for near, far in (0.15, 0.3), (0.3, 1.2):
         shares = {
