@@ -30,6 +30,9 @@ cdef double LOSING_SIGHT = 0.7     # what it costs, in strides
 cdef double REHEARSAL_WORTH = 5.0  # in real moves
 cdef double MOTION_MEMORY = 50.0   # moves from one node
 cdef double LONGEST_MOVE = 3.0     # strides; more is a false sighting, or a jump of the odometry
+cdef double STILL = 0.25           # strides; less is no move
+cdef double PATIENCE = 5.0         # moves that change nothing, before the robot starts to back off
+cdef double MOST_STALLED = 15.0
 cdef double FADING = 0.2           # the share of a person's feedback that each repeat of the move wears off
 
 
@@ -75,10 +78,11 @@ cdef class ModelKernel(Kernel):
     cdef double* feedback    # by distance, goal angle and action
     cdef double complex[ANGLES] goals
     cdef double[MAX_NODES] bonuses
-    cdef double gamma, epsilon, optimism, stride
+    cdef double gamma, epsilon, optimism, stride, per_stride
     cdef int32_t search, scout
     cdef Observation current  # where `action` was chosen
     cdef bint owed
+    cdef public double stalled  # about how many moves in a row have changed nothing
 
     def __init__(
         self, layout, motion, goal_distances, double[:, ::1] penalty, state, search, scout, *,
@@ -91,7 +95,8 @@ cdef class ModelKernel(Kernel):
         self.blocks += [moves, planned, feedback, sums, penalty]
         self.moves = <Move*>&moves[0, 0, 0, 0]
         self.planned, self.feedback = &planned[0, 0, 0], &feedback[0, 0, 0]
-        self.gamma, self.epsilon, self.optimism, self.stride = gamma, epsilon, optimism, motion.stride
+        self.gamma, self.epsilon, self.optimism = gamma, epsilon, optimism
+        self.stride, self.per_stride = motion.stride, 1 / motion.stride
         self.search, self.scout = search, scout
         self.bearings = nodes_at(motion.bearings)
         self.reaction.distances = nodes_at(motion.distances)
@@ -144,7 +149,10 @@ cdef class ModelKernel(Kernel):
         return [self.feedback_for(seen, action) if sees_both(seen) else 0.0 for action in range(self.actions)]
 
     cdef void start(self, const double* observation) noexcept nogil:
+        cdef const Observation* seen = <const Observation*>observation
         self.evaluate(observation)
+        if self.stalled > PATIENCE and sees_both(seen):
+            self.favour_retreat(seen)
         self.resume(observation, epsilon_greedy(self.values, self.actions, self.epsilon, &self.rng))
 
     cdef bint step(self, double reward, const double* observation) noexcept nogil:
@@ -196,6 +204,8 @@ cdef class ModelKernel(Kernel):
         cdef const Observation* after = <const Observation*>following
         self.plan()
         self.owed = True
+        cdef double stalled = self.stalled
+        self.stalled *= 0.8
         if after == NULL or not sees_partner(before) or before.distance > last(&self.reaction.distances):
             return True
         cdef double complex shift = (after.x - before.x) + 1j * (after.y - before.y)
@@ -211,9 +221,12 @@ cdef class ModelKernel(Kernel):
         cdef double complex sight = direction(turn + radians(after.bearing) - radians(before.bearing))
         sight = scaled(sight, after.distance)
         cdef double complex moved = shift + sight - before.distance
+        if max(size(shift), size(moved)) < STILL * self.stride:
+            self.stalled = min(stalled + 1, MOST_STALLED)
         if size(moved) < longest:
             sight, goal = scaled(sight + before.distance, 0.5), direction(radians(before.goal_angle))
-            add_move(&self.reaction, sight, goal, before.goal_distance, moved)
+            # A partner that is wedged in a corner says the same thing over and over.
+            add_move(&self.reaction, sight, goal, before.goal_distance, moved, 2 / (2 + self.stalled))
         return True
 
     cdef void plan(self) noexcept nogil:
@@ -221,6 +234,14 @@ cdef class ModelKernel(Kernel):
             self.owed = False
             self.refit()
             self.sweep()
+
+    cdef void favour_retreat(self, const Observation* seen) noexcept nogil:
+        """The model knows no walls. When it is getting nowhere, room may let the partner free itself."""
+        cdef Cell cell = self.motion_cell(seen)
+        cdef double urge = (self.stalled - PATIENCE) * self.per_stride
+        cdef int32_t action
+        for action in range(self.actions):
+            self.values[action] -= urge * self.move_at(&cell, action).shift.real
 
     cdef void refit(self) noexcept nogil:
         cdef int32_t node
@@ -266,7 +287,7 @@ cdef class ModelKernel(Kernel):
     ) noexcept nogil:
         cdef double complex partner = outcome.push + scaled(goal, drift)
         cdef double complex sight = partner - outcome.robot
-        cdef double progress = (partner.real * goal.real + partner.imag * goal.imag) / self.stride
+        cdef double progress = (partner.real * goal.real + partner.imag * goal.imag) * self.per_stride
         cdef Between distance = between(&self.reaction.distances, size(sight))
         cdef Between bearing = between(&self.bearings, angle_of(sight) - outcome.heading)
         cdef Between angle = on_circle(angle_of((scaled(goal, goal_distance) - partner) * sight.conjugate()))

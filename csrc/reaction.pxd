@@ -6,6 +6,7 @@
 # Both are interpolated between nodes, whose weights are fitted by ridge regression.
 
 cimport cython
+from libc.math cimport sqrt
 from libc.stdint cimport int32_t
 from libc.string cimport memset
 from nodes cimport Between, Nodes, between, mix, share_of
@@ -59,7 +60,8 @@ cdef inline double novelty(const Reaction* reaction, int32_t node) noexcept nogi
 
 @cython.cdivision(True)
 cdef inline void add_move(
-    Reaction* reaction, double complex sight, double complex goal, double goal_distance, double complex move
+    Reaction* reaction, double complex sight, double complex goal, double goal_distance, double complex move,
+    double weight,
 ) noexcept nogil:
     """`sight` leads from the robot to the partner, and `goal` is a direction. `refit` uses the move."""
     cdef double complex[MAX_FEATURES] features
@@ -67,6 +69,8 @@ cdef inline void add_move(
     cdef Between near = between(&reaction.distances, distance)
     cdef Between far = between(&reaction.goal_distances, goal_distance)
     cdef int32_t upper, pushes = reaction.distances.count
+    cdef double root = sqrt(weight)
+    sight, goal, move = scaled(sight, root), scaled(goal, root), scaled(move, root)
     memset(features, 0, sizeof(features))
     for upper in range(2):
         if near.node + upper < pushes - UNFELT_NODES:

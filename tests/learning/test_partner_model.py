@@ -155,6 +155,18 @@ def test_blame_is_planned_around_and_praise_is_not_farmed():
     assert values[-1] < values[0] == values[1]
 
 
+def test_a_stalemate_spoils_little_and_makes_it_back_off():
+    learner, wedged = taught(), [0.18, 0, 0, 0.5, 0, 0, 0]
+    assert learner.start(wedged) != AWAY
+    learner.abandon()
+    seen = learner.reaction.push.seen.sum()
+    for _ in range(40):
+        learner.observe(wedged, WAIT, 0.0, wedged, False)
+    assert learner.reaction.push.seen.sum() < seen + 5
+    assert learner.act(wedged) != AWAY
+    assert learner.copy().start(wedged) == AWAY
+
+
 def test_wild_observations_teach_nothing():
     learner = taught()
     push = learner.reaction.push.moves

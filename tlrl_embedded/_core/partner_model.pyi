@@ -11,6 +11,7 @@ UNSEEN: Final[float]
 
 class ModelKernel(Kernel):
     changes: dict[str, float]
+    stalled: float
     def __init__(
         self,
         layout: object,

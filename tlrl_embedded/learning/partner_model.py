@@ -238,7 +238,11 @@ class ModelLearner(Learner):
         self.plan()
         archive, motion = super().to_archive(), self._motion
         archive.header["learner"].update(
-            self._rules, distances=motion.distances, bearings=motion.bearings, changes=self._kernel.changes
+            self._rules,
+            distances=motion.distances,
+            bearings=motion.bearings,
+            changes=self._kernel.changes,
+            stalled=self._kernel.stalled,
         )
         archive.arrays["learner/motion"] = motion.moves.copy()
         archive.arrays.update({name: array.copy() for name, array in self._stored().items()})
@@ -264,6 +268,7 @@ class ModelLearner(Learner):
             "evidence": real("evidence", changes["evidence"], 0, MAX_STORED),
             "count": whole("count", changes["count"], 0, 2**30),
         }
+        learner._kernel.stalled = real("stalled", saved["stalled"], 0, 100)
         learner._kernel.replan(0)
         return learner
 
