@@ -1,4 +1,4 @@
-"""The model method's figures, each beside the script's. It was tuned on other robots, and seeds from 1000."""
+"""The model method's figures, each beside the script's. Seeds from 1000 up were used for tuning."""
 
 import argparse
 import io

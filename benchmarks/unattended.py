@@ -19,6 +19,7 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--short", action="store_true", help="two minutes, to check that it runs")
 parser.add_argument("--hours", type=float, default=8.0)
 parser.add_argument("--on", choices=["virtual", "sim"], default="virtual")
+parser.add_argument("--method", help="by default the task's")
 parser.add_argument("--seed", type=int, default=0)
 arguments = parser.parse_args()
 total, parts = (120.0, 1) if arguments.short else (3600 * arguments.hours, 8)
@@ -59,5 +60,5 @@ print("Each row covers the time since the row before. Off centre: the follower a
 print("hours  episodes  success  length s  off centre, most  stuck  RSS MiB")
 with tempfile.TemporaryDirectory() as scratch:
     given = {"on": arguments.on, "seed": arguments.seed, "episodes": 100_000, "out": scratch}
-    train("guidance", unattended=True, callbacks=[Measured()], **given)
+    train("guidance", method=arguments.method, unattended=True, callbacks=[Measured()], **given)
 print(f"{time.process_time():.0f} s of CPU")
