@@ -43,6 +43,21 @@ def test_the_controller_goes_round_the_corner_behind_which_its_partner_vanished(
     assert not w.platform.scene.touched
 
 
+def test_a_long_exposure_does_not_slow_the_search_for_a_partner_who_is_near(tmp_path):
+    world = tmp_path / "world.toml"
+    world.write_text(
+        "size = [3, 2]\nrobot = { at = [0, 0], heading_deg = 180 }\n"
+        'partner = [{ at = [0.35, 0], kind = "still" }]'
+    )
+    settings = {"time_limit": 2, "camera.exposure": 0.033}
+    train(
+        "following", method="controller", world=world, episodes=1, settings=settings, callbacks=[w := Watch()]
+    )
+    # It must turn 2.7 radians, and the pan rate for a metre is 0.9 a second.
+    assert not w.seen[0]
+    assert any(w.seen)
+
+
 def test_a_learner_holds_the_gap_better_than_its_controller():
     rewards = {}
     for method in "controller", "residual":

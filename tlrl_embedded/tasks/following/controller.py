@@ -24,6 +24,7 @@ SWERVES = np.array(sorted(np.linspace(-math.pi, math.pi, 25), key=abs))
 ECHO_SECONDS = 4.0
 """An echo is remembered so long, since few robots sense their sides."""
 GOLDEN_ANGLE = 2.4
+SEARCH_RATE = 2.0
 
 
 class PathFollower:
@@ -38,7 +39,7 @@ class PathFollower:
         self._dropped = 0.0, 0.0
         self._echoes: dict[Point, float] = {}
         self._course = self._searched_from = self._swerve = 0.0
-        self._was_found = False
+        self._was_found = self._has_looked_round = False
         self._give_up_at = math.inf
 
     def update(self) -> None:
@@ -46,10 +47,12 @@ class PathFollower:
         here, partner, now = (self._pose.x, self._pose.y), self._tracker.position, self._robot.reading.time
         if partner is not None:
             self._drop_breadcrumb(partner)
+            self._has_looked_round = False
         elif self._was_found:
             self._set_out(self._dropped, OVERSHOOT)
         elif not self._breadcrumbs and abs(self._pose.heading - self._searched_from) > math.tau:
             self._course += GOLDEN_ANGLE
+            self._has_looked_round = True
             self._set_out(here, SORTIE)
         self._was_found = partner is not None
 
@@ -66,7 +69,7 @@ class PathFollower:
     def command(self) -> Command:
         tracker, wheels = self._tracker, self._robot.profile.wheels
         if not (tracker.found or self._breadcrumbs):
-            return self._primitives.face(0.0)
+            return self._primitives.face(0.0) if self._has_looked_round else self._look_nearby()
         speed = GAIN * (tracker.distance - self._set_distance) if tracker.found else wheels.cruise_speed
         bearing = self._swerve if speed > 0 else tracker.bearing
         speed = min(max(speed, -wheels.cruise_speed), self._top_speed)
@@ -74,6 +77,13 @@ class PathFollower:
         turn = clamp(STEERING * bearing, MAX_TURN_RATE) * wheels.track / 2
         gaze = tracker.bearing if tracker.found else tracker.bearing_to(*self._breadcrumbs[-1])
         return Command(forward - turn, forward + turn, gaze)
+
+    def _look_nearby(self) -> Command:
+        """The pan rate is for a partner a metre away. A nearer one looks larger, and bears more smear."""
+        profile = self._robot.profile
+        rate = min(SEARCH_RATE, profile.camera.pan_rate / min(self._set_distance, 1.0))
+        turn = math.copysign(rate, self._tracker.bearing) * (profile.wheels.track / 2)
+        return Command(-turn, turn, 0.0)
 
     def _drop_breadcrumb(self, partner: Point) -> None:
         """One every radius. Those beyond a partner who has turned back lead nowhere."""
