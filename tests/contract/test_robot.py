@@ -17,6 +17,9 @@ from tlrl_embedded.sim.scene import Scene
 TICK = 1 / 30
 needs_avr = pytest.mark.skipif(not avr.available() and os.environ.get("CI") != "true", reason="needs simavr")
 
+SETTLING = 1e-5
+"""Metres that a wheel may roll as a rigid body comes to rest on the floor."""
+
 
 class Track:
     def __init__(self, platform):
@@ -66,7 +69,8 @@ def track(request, make_profile):
 def test_it_stands_still_until_told_and_its_data_stay_fresh(track):
     track = track()
     reading = track.run(0.5)
-    assert track.body.left.travel == track.body.right.travel == reading.left == reading.right == 0
+    assert (track.body.left.travel, track.body.right.travel) == pytest.approx((0, 0), abs=SETTLING)
+    assert reading.left == reading.right == 0
     assert 0 <= track.clock.now() - reading.time < 0.05
     assert track.eye.look().time == pytest.approx(track.clock.now() - 0.05)
     assert reading.battery == pytest.approx(7.4, abs=0.05)
@@ -91,7 +95,7 @@ def test_a_command_that_is_not_finite_is_refused(track):
     with pytest.raises(ValueError, match="finite"):
         track.robot.send(Command(math.nan, 0.1, 0))
     track.run(0.1)
-    assert track.body.right.travel == 0
+    assert track.body.right.travel == pytest.approx(0, abs=SETTLING)
 
 
 def test_the_neck_turns_left_at_its_own_speed_and_the_eye_with_it(track):
