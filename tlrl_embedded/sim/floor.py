@@ -5,7 +5,6 @@ from array import array
 from functools import lru_cache
 from itertools import pairwise
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,6 +29,8 @@ class Floor:
     """
 
     def __init__(self, room: Room, radius: float) -> None:
+        import cv2  # A run in a bare arena needs no Floor, and so loads no OpenCV.
+
         self._room, self._radius = room, radius
         width, depth = room.right - room.left, room.top - room.bottom
         self._cell = max(radius / 2, math.sqrt(width * depth / MAX_CELLS))
@@ -93,6 +94,8 @@ class Floor:
 
     def _draw(self, rows: int) -> NDArray[np.uint8]:
         """1 where a cell is wholly floor."""
+        import cv2
+
         layout, grid = self._room.layout, np.zeros((rows, self._columns), np.uint8)
         if layout.map:
             origin, across, up = self._in_cells(layout.map.to_world(np.array([(0, 0), (1, 0), (0, 1)]) + 0.5))
@@ -112,6 +115,8 @@ class Floor:
         return grid
 
     def _main_part(self) -> NDArray[np.bool_]:
+        import cv2
+
         passable = self._space >= self._least
         if not passable.any():
             raise ValueError(f"the world has no room for a robot whose body.radius is {self._radius:g} m")
