@@ -58,7 +58,7 @@ def test_it_rearms_after_a_reboot_and_never_after_the_stop_pin(lab, spawn, wait_
 
 
 def test_real_motors_never_turn_by_the_built_in_profile(refused, monkeypatch):
-    monkeypatch.setattr("tlrl_embedded.tasks.guidance.following.follow", pytest.fail)
+    monkeypatch.setattr("tlrl_embedded.tasks.guidance.follower_program.follow", pytest.fail)
     assert "--robot" in refused("follow")
 
 

@@ -70,10 +70,10 @@ def follow(robot: Path, seconds: float | None, rearm: bool) -> None:
     from tlrl_embedded.cli.progress import ProgressBar
     from tlrl_embedded.control.callback import CallbackList
     from tlrl_embedded.platforms.base import RunOptions
-    from tlrl_embedded.tasks.guidance import following
+    from tlrl_embedded.tasks.guidance import follower_program
     from tlrl_embedded.tasks.profile_file import load_profile
 
     with ProgressBar("Following") as bar:
-        following.follow(
+        follower_program.follow(
             load_profile(robot), RunOptions(CallbackList([bar]), rearm=rearm), seconds or math.inf
         )

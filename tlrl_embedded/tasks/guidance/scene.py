@@ -9,7 +9,7 @@ from tlrl_embedded.sim.eye import GeometricEye
 from tlrl_embedded.sim.robot import SimRobot
 from tlrl_embedded.sim.scene import Scene
 from tlrl_embedded.tasks.guidance.follower import Follower
-from tlrl_embedded.tasks.guidance.following import FollowerProgram
+from tlrl_embedded.tasks.guidance.follower_program import FollowerProgram
 
 
 class GuidanceScene(Scene):

@@ -16,7 +16,6 @@ from tlrl_embedded.model.noise import Noise
 from tlrl_embedded.model.profile import Profile
 from tlrl_embedded.model.values import Command, Reading, Sighting
 from tlrl_embedded.platforms.base import RunOptions
-from tlrl_embedded.platforms.hardware import HardwarePlatform
 from tlrl_embedded.tasks.guidance.follower import Follower
 
 
@@ -59,6 +58,8 @@ class FollowerProgram:
 
 def follow(profile: Profile, options: RunOptions, seconds: float = math.inf) -> None:
     """Drive the real follower."""
+    from tlrl_embedded.platforms.hardware import HardwarePlatform  # It loads OpenCV, which sim does without.
+
     with HardwarePlatform(profile, beacon=True) as platform:
         program = FollowerProgram(profile, platform, options, np.random.default_rng())
         options.callbacks.on_notice("Following. Ctrl-C stops it.")
