@@ -11,8 +11,9 @@ COMPILED := $(SIDECARS) $(wildcard $(SIDECARS:.pxd=.py)) \
 demo: build
 	$(BIN)/tlrl demo
 
+# Many tests wait on real time, so four workers pay even on two cores.
 test: build
-	$(BIN)/pytest -q -n auto --maxprocesses 4
+	$(BIN)/pytest -q -n 4
 
 # The lowest versions that pyproject.toml allows, among them the NumPy 1.x that picamera2 needs.
 test-oldest: build
