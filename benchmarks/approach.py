@@ -14,6 +14,7 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
+from robots import CHEAP
 
 from tlrl_embedded.control.callback import Callback, CallbackList
 from tlrl_embedded.experiments.attention_maps import draw_explanation
@@ -31,14 +32,6 @@ from tlrl_embedded.tasks.profile_file import FullProfile
 
 KINDS = ("still", "weaving", "shy", "wary", "recorded")
 METHODS = ("residual", "controller", "tuned", "efficient", "random")
-CHEAP = {
-    "camera.latency": 0.2,
-    "camera.rate": 15,
-    "wheels.lag": 0.3,
-    "wheels.dead_band": 0.3,
-    "wheels.slip": 0.1,
-    "neck.speed_deg": 120,
-}
 TUNING_SEED = 1000
 # Speed per metre of error; turn rate per radian; share of the cruise speed; where it aims, in tolerances.
 GRID = {"gain": (1, 2, 4, 8, 16), "steering": (1, 2.5, 5), "top": (0.6, 0.8, 1), "aim": (-0.5, 0, 0.5)}

@@ -6,18 +6,11 @@ import time
 from contextlib import redirect_stderr
 
 import numpy as np
+from robots import CHEAP
 
 from tlrl_embedded import evaluate, train
 from tlrl_embedded.learning.history import time_to_90
 
-CHEAP = {
-    "camera.latency": 0.2,
-    "camera.rate": 15,
-    "wheels.lag": 0.3,
-    "wheels.dead_band": 0.3,
-    "wheels.slip": 0.1,
-    "neck.speed_deg": 120,
-}
 ROBOTS = {
     "the cheap robot": CHEAP,
     "a neck of 60 degrees a second": {"neck.speed_deg": 60},

@@ -10,6 +10,7 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
+from robots import CHEAP
 
 from tlrl_embedded import Callback, StopRun, train
 from tlrl_embedded.control.callback import Decision
@@ -20,15 +21,7 @@ from tlrl_embedded.sim.breakage import BREAKS_AT
 
 ROBOTS: dict[str, dict[str, Any]] = {
     "default": {},
-    "cheap": {
-        "camera.latency": 0.2,
-        "camera.rate": 15,
-        "wheels.lag": 0.3,
-        "wheels.dead_band": 0.3,
-        "wheels.slip": 0.1,
-        "neck.speed_deg": 120,
-        "twin.spread": 1,
-    },
+    "cheap": CHEAP | {"twin.spread": 1},
     "ros": {"board.protocol": "ros_arduino_bridge", "neck.range_deg": 0, "ros.ir_pins": [0, 1, 2, 3]},
 }
 TASKS, METHODS = ("guidance", "approach"), ("random", "efficient")

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from tlrl_embedded.control.manoeuvres import Perception
+from tlrl_embedded.control.manoeuvres import TURN_RATE, Perception
 from tlrl_embedded.control.primitives import Primitives
 from tlrl_embedded.model.geometry import clamp
 from tlrl_embedded.model.values import Command
@@ -24,7 +24,6 @@ SWERVES = np.array(sorted(np.linspace(-math.pi, math.pi, 25), key=abs))
 ECHO_SECONDS = 4.0
 """An echo is remembered so long, since few robots sense their sides."""
 GOLDEN_ANGLE = 2.4
-SEARCH_RATE = 2.0
 
 
 class PathFollower:
@@ -81,7 +80,7 @@ class PathFollower:
     def _look_nearby(self) -> Command:
         """The pan rate is for a partner a metre away. A nearer one looks larger, and bears more smear."""
         profile = self._robot.profile
-        rate = min(SEARCH_RATE, profile.camera.pan_rate / min(self._set_distance, 1.0))
+        rate = min(TURN_RATE, profile.camera.pan_rate / min(self._set_distance, 1.0))
         turn = math.copysign(rate, self._tracker.bearing) * (profile.wheels.track / 2)
         return Command(-turn, turn, 0.0)
 
